@@ -1,0 +1,75 @@
+"""What the API server itself saw, which is the proof that a read-only path wrote nothing."""
+
+import json
+from dataclasses import dataclass
+
+POLICY = {
+    "apiVersion": "audit.k8s.io/v1",
+    "kind": "Policy",
+    "rules": [{"level": "None", "users": ["lab", "system:apiserver"]}, {"level": "Request"}],
+}
+
+
+@dataclass
+class Entry:
+    user: str
+    verb: str
+    uri: str
+    resource: str
+    subresource: str
+    namespace: str
+    name: str
+    body: object
+    status: int  # None until the server has answered.
+    acting_as: str
+
+    @property
+    def is_write(self):
+        """True for a request meant to change something: no read, dry run or access review."""
+        dry_run = "dryRun=" in self.uri or (isinstance(self.body, dict) and "dryRun" in self.body)
+        harmless = self.verb in ("get", "list", "watch") or self.resource.endswith("reviews")
+        return not (dry_run or harmless)
+
+
+class AuditLog:
+    def __init__(self, path):
+        self.path = path
+        self._start = 0
+
+    def mark(self):
+        return self.path.stat().st_size
+
+    def reset(self):
+        self._start = self.mark()
+
+    def requests(self, since=None):
+        """Requests from anyone but the lab, since a mark or else since the last reset."""
+        with open(self.path, "rb") as log:
+            log.seek(self._start if since is None else since)
+            events = [json.loads(line) for line in log if line.endswith(b"\n")]
+        latest = {}
+        for event in events:
+            # Leave out the endings of older requests. A 401 has no RequestReceived stage.
+            refused = event.get("responseStatus", {}).get("code") == 401
+            if event["stage"] == "RequestReceived" or refused or event["auditID"] in latest:
+                latest[event["auditID"]] = event
+        return [_entry(event) for event in latest.values()]
+
+    def writes(self, since=None):
+        return [entry for entry in self.requests(since) if entry.is_write]
+
+
+def _entry(event):
+    target = event.get("objectRef", {})
+    return Entry(
+        user=event["user"].get("username", ""),
+        verb=event["verb"],
+        uri=event["requestURI"],
+        resource=target.get("resource", ""),
+        subresource=target.get("subresource", ""),
+        namespace=target.get("namespace", ""),
+        name=target.get("name", ""),
+        body=event.get("requestObject"),
+        status=event.get("responseStatus", {}).get("code"),
+        acting_as=event.get("impersonatedUser", {}).get("username", ""),
+    )
