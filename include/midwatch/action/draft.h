@@ -1,0 +1,140 @@
+/*
+ * Preparing an action. `prepare` does no I/O: it is run again from the top each time that an
+ * answer arrives, and stops at the first thing that it has asked for and not got yet. So it reads
+ * as straight code, and a test can drive it with canned answers.
+ */
+#ifndef MIDWATCH_ACTION_DRAFT_H
+#define MIDWATCH_ACTION_DRAFT_H
+
+#include "midwatch/action/write.h"
+#include "midwatch/base/map.h"
+#include "midwatch/config/config.h"
+#include "midwatch/model/catalog.h"
+#include "midwatch/model/report.h"
+#include "midwatch/model/store.h"
+
+struct draft;
+
+struct action {
+    const char *id;
+    const char *title;
+    /* Whether it can be run on the object. NULL for one that takes no object. */
+    bool (*applies)(const struct object *object);
+    /* It is about one node of a rollout. */
+    bool per_node;
+    /* The object's name must be typed to confirm it. */
+    bool destructive;
+    /* It is meant to end a finding, so the outcome is watched. */
+    bool heals;
+    /* The user edits the object first; `input` is then their text. */
+    bool edits;
+    void (*prepare)(struct draft *draft);
+};
+
+/* What the user asked for, fixed at the key press. */
+struct order {
+    const struct action *action;
+    /* For an action that takes no object, only the cluster is set. */
+    struct ref target;
+    const char *uid;
+    const char *node;
+    /* Edited text, or a list of file names; may be NULL. */
+    const char *input;
+    /* The object that the edited text was made from. */
+    const struct doc *edited_from;
+    const char *image;
+    int64_t time;
+    /* For `restore`: the steps of the entry to undo, as struct write. */
+    const struct list *undo;
+};
+
+/* What the user is asked to confirm. */
+struct proposal {
+    const char *title;
+    /* What must be typed, if the action is destructive. */
+    const char *name;
+    /* Of struct difference. */
+    struct list changes;
+    struct list consequences;
+    struct list warnings;
+    /* The kubectl commands that would do the same. */
+    struct list commands;
+    /* Worth saying both before and after; may be NULL. */
+    const char *afterword;
+    bool reversible;
+    struct list writes;
+    /* Of struct saved_log: the evidence that the action may destroy. */
+    struct list logs;
+};
+
+struct saved_log {
+    const char *file;
+    const char *text;
+};
+
+struct draft {
+    struct arena *arena;
+    const struct order *order;
+    const struct store *store;
+    const struct report *report;
+    const struct config *config;
+    const struct catalog *catalog;
+    /* A preview that cannot be run: reads come from the store, and nothing is sent. */
+    bool offline;
+    /* Of struct reply, by draft_request_key. */
+    const struct map *replies;
+
+    /* One of these three is the result. */
+    struct request awaited;
+    const char *refusal;
+    struct proposal proposal;
+};
+
+/* Runs `prepare`, then has the server confirm the rights for each write and accept it as a dry run.
+ */
+void draft_run(struct draft *draft);
+const char *draft_request_key(struct arena *arena, const struct request *request);
+
+/* Whether `prepare` must return now, because it has been refused or waits for an answer. */
+bool draft_stopped(const struct draft *draft);
+void draft_refuse(struct draft *draft, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* NULL while the answer is awaited, and offline. */
+const struct reply *draft_ask(struct draft *draft, struct request request);
+/* A fresh, whole read. Each stops the draft when it returns NULL. */
+const struct doc *draft_read(struct draft *draft, const struct ref *ref);
+/* Also refuses if another object has taken the target's name. */
+const struct doc *draft_read_target(struct draft *draft);
+/* The objects of a built-in kind with those labels. Check draft_stopped. */
+struct list draft_list(struct draft *draft, const struct kind *kind, const char *namespace,
+                       const char *labels);
+struct list draft_list_as(struct draft *draft, const struct kind *kind, const char *api_version,
+                          const char *namespace, const char *labels);
+const char *draft_list_path(struct draft *draft, const struct kind *kind, const char *namespace,
+                            const char *labels);
+/* Saves the logs of those pods that have not succeeded. */
+void draft_save_logs(struct draft *draft, const char *namespace, const char *labels);
+
+/* Each adds the step, its changes and its kubectl command. */
+struct write *draft_patch(struct draft *draft, const struct kind *kind, const struct doc *raw,
+                          const struct doc *patch);
+struct write *draft_delete(struct draft *draft, const struct kind *kind, const struct doc *raw);
+struct write *draft_create(struct draft *draft, const struct kind *kind,
+                           const struct doc *manifest);
+struct write *draft_add(struct draft *draft, struct write write);
+/* Adds the differences to the proposal, with credentials masked. */
+void draft_show_changes(struct draft *draft, const struct doc *before, const struct doc *after);
+
+/* A patch for one label or annotation, added to `patch`, which may be NULL. A NULL value removes.
+ */
+const struct doc *draft_metadata_patch(struct draft *draft, const struct doc *patch,
+                                       const char *section, const char *key, const char *value);
+
+const char *draft_say(struct draft *draft, const char *format, ...) PRINTF_LIKE(2, 3);
+void draft_tell(struct draft *draft, const char *format, ...) PRINTF_LIKE(2, 3);
+void draft_warn(struct draft *draft, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Undoes a journal entry. */
+extern const struct action action_restore;
+
+#endif

@@ -1,0 +1,52 @@
+/*
+ * Who did what, where, when and with what outcome. Each entry is a folder of its own, locked by
+ * the process that runs it, so two midwatches never write to one file.
+ */
+#ifndef MIDWATCH_ACTION_JOURNAL_H
+#define MIDWATCH_ACTION_JOURNAL_H
+
+#include "midwatch/action/draft.h"
+#include "midwatch/base/error.h"
+
+struct entry {
+    const char *id;
+    int64_t time;
+    const char *user;
+    const char *context;
+    const char *server;
+    const char *identity;
+    const char *action;
+    /* As "Plan cattle-system/upgrader". */
+    const char *target;
+    const char *node;
+    bool reversible;
+    /* "running" until its steps have ended. */
+    const char *outcome;
+    const char *detail;
+    struct list writes;
+
+    const char *folder;
+    /* The descriptor that holds the lock, or -1. */
+    int lock;
+};
+
+const char *journal_folder(struct arena *arena);
+
+/* Makes the entry's folder and puts the backup, the logs and the entry on the disk. */
+bool journal_begin(struct arena *arena, struct entry *entry, const struct list *logs,
+                   struct error *error);
+bool journal_save(const struct entry *entry, struct error *error);
+/* Takes the lock and reads the entry afresh. False if a living process has it. */
+bool journal_claim(struct arena *arena, struct entry *entry);
+void journal_release(struct entry *entry);
+
+/* Of struct entry, oldest first. Entries that cannot be read are named in `problems`. */
+struct list journal_read(struct arena *arena, struct list *problems);
+/* Whether its process died before its steps had ended. */
+bool journal_interrupted(const struct entry *entry);
+bool journal_is_for(const struct entry *entry, const struct cluster *cluster);
+
+/* Without the steps' objects, which may hold credentials, unless `whole`. */
+void journal_describe(struct builder *out, const struct entry *entry, bool whole);
+
+#endif

@@ -1,0 +1,64 @@
+/* One step of an action. Steps are plain data: the journal holds them, and recovery runs them on.
+ */
+#ifndef MIDWATCH_ACTION_WRITE_H
+#define MIDWATCH_ACTION_WRITE_H
+
+#include "midwatch/doc/builder.h"
+#include "midwatch/model/object.h"
+
+enum verb {
+    VERB_CREATE,
+    VERB_PATCH,
+    VERB_DELETE,
+    /* Waits a moment for what `path` lists to be gone, and goes on either way. */
+    VERB_AWAIT_GONE,
+    /* Waits for the Job that `path` lists to end, and fails if it does. */
+    VERB_AWAIT_JOB,
+};
+
+enum write_state {
+    WRITE_PENDING,
+    /* Journalled just before sending. After a crash, only the server knows what came of it. */
+    WRITE_SENT,
+    WRITE_DONE,
+    WRITE_FAILED,
+};
+
+struct write {
+    enum verb verb;
+    enum write_state state;
+    /* In words, as "delete Plan cattle-system/upgrader". */
+    const char *title;
+    /* The object's URL path; for a wait, that of a list with its selector. */
+    const char *path;
+    /* The new object, or the merge patch. */
+    const struct doc *body;
+    /* The whole object as it was read: the backup, and the source of the preconditions. */
+    const struct doc *before;
+    /* The object as the write left it, for `restore` to tell whether it has changed since. */
+    const struct doc *after;
+    /* The action goes on if this step fails. */
+    bool optional;
+    /* The number, from 1, of a step that must have succeeded; else 0. */
+    int needs;
+    const char *remark;
+};
+
+bool write_changes_cluster(const struct write *write);
+/* The path of the collection that the object is in. */
+const char *write_collection(struct arena *arena, const struct write *write);
+
+/* The method and body of its request, with preconditions taken from `current`. */
+const char *write_method(const struct write *write);
+const struct doc *write_payload(struct arena *arena, const struct write *write,
+                                const struct doc *current);
+
+/* What a user controls in an object: all but its status and the server's own metadata. */
+const struct doc *manifest_of(struct arena *arena, const struct doc *raw);
+/* Whether the object holds all that the patch, or the manifest, asks for. */
+bool manifest_satisfies(struct arena *arena, const struct doc *raw, const struct doc *wanted);
+
+void write_save(struct builder *out, const struct write *write);
+bool write_load(const struct doc *saved, struct write *write);
+
+#endif

@@ -1,0 +1,82 @@
+/* Owns everything below the front ends: the source, the store, and the report drawn from it. */
+#ifndef MIDWATCH_APP_APP_H
+#define MIDWATCH_APP_APP_H
+
+#include "midwatch/action/gate.h"
+#include "midwatch/model/timeline.h"
+#include "midwatch/source/live.h"
+#include "midwatch/systems/system.h"
+
+struct app_options {
+    struct live_options live;
+    /* Paths to read in place of live clusters. */
+    struct list from;
+    bool demo;
+    struct list namespaces;
+    bool read_only;
+    bool preflight;
+    /* Paths of Plans that have not been applied. */
+    struct list plan_files;
+    const char *windows_build;
+    /* Sets the clock; 0 for the source's own. */
+    int64_t now;
+};
+
+/* Front ends read these fields, and change them only through the functions below. */
+struct app {
+    struct loop *loop;
+    struct config config;
+    struct rules *rules;
+    struct catalog catalog;
+    struct store store;
+    struct source *source;
+    struct gate gate;
+    struct brief brief;
+    struct report report;
+    struct timeline timeline;
+    /* Texts: what could not be read, and the like. */
+    struct list notices;
+    /* Of struct operation. */
+    struct list operations;
+
+    /* Called after any change that could show; may be NULL. */
+    void (*changed)(void *owner);
+    void *owner;
+
+    int64_t fixed_now;
+    /* What the screen needs beside what the rules do. */
+    struct wants pins;
+    struct arena pin_memory;
+    struct timer derive_timer;
+    /* The store has changed since the report was made. */
+    bool dirty;
+    int64_t earliest_derive_ms;
+    int64_t last_observed_ms;
+    struct arena memory;
+};
+
+/* Returns without waiting for any cluster. Close it even on failure. */
+bool app_open(struct app *app, const struct app_options *options, struct error *error);
+void app_close(struct app *app);
+
+int64_t app_now(const struct app *app);
+/* Whether all that the rules have asked for has been answered, and the report shows it. */
+bool app_settled(const struct app *app);
+/* Runs the loop until `done`, or until the time is up: false then. No limit if it is 0. */
+bool app_run_until(struct app *app, bool (*done)(const void *subject), const void *subject,
+                   int64_t timeout_ms);
+bool app_settle(struct app *app, int64_t timeout_ms);
+
+/* Replaces the screen's wants with copies of these. */
+void app_pin(struct app *app, const struct wants *wants);
+void app_set_preflight(struct app *app, bool preflight);
+void app_notice(struct app *app, const char *cluster, const char *text);
+void app_tell_changed(const struct app *app);
+
+/* Of struct listing, from every system. */
+struct list app_listings(struct arena *arena);
+/* Finds KIND/NAME or KIND/NAMESPACE/NAME; without a kind, any rollout of that name. */
+const struct object *app_find_target(const struct app *app, const struct cluster *cluster,
+                                     const char *target, struct error *error);
+
+#endif

@@ -1,0 +1,17 @@
+/* Operations and the journal as pages, so that the console and the command line say the same. */
+#ifndef MIDWATCH_APP_DIALOG_H
+#define MIDWATCH_APP_DIALOG_H
+
+#include "midwatch/app/operation.h"
+#include "midwatch/view/page.h"
+
+void dialog_proposal(struct page *page, const struct operation *operation);
+void dialog_steps(struct page *page, const struct operation *operation);
+void dialog_outcome(struct page *page, const struct operation *operation);
+/* Of struct entry. Each row's key is its entry's id. */
+void dialog_journal(struct page *page, const struct list *entries);
+
+/* Of struct order: a pause for each rollout that is under way and has one. */
+struct list orders_to_pause_all(struct arena *arena, const struct app *app);
+
+#endif

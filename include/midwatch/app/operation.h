@@ -1,0 +1,75 @@
+/* One action from the key press to its outcome. The console and `midwatch do` both come this way.
+ */
+#ifndef MIDWATCH_APP_OPERATION_H
+#define MIDWATCH_APP_OPERATION_H
+
+#include "midwatch/action/runner.h"
+#include "midwatch/app/app.h"
+
+enum stage {
+    STAGE_PREPARING,
+    /* The proposal waits for the user. */
+    STAGE_READY,
+    STAGE_RUNNING,
+    /* The writes are done; the report is watched for their effect. */
+    STAGE_WATCHING,
+    STAGE_ENDED,
+};
+
+struct operation {
+    struct app *app;
+    struct order order;
+    enum stage stage;
+    struct proposal proposal;
+    /* Why it can be previewed but not run, or NULL. */
+    const char *objection;
+    /* Once ended: "refused", "failed", "interrupted", "done", "healed", "still failing" or
+     * "unknown". */
+    const char *outcome;
+    const char *detail;
+    /* Has an id once it is on the disk. */
+    struct entry entry;
+    /* It finishes an entry whose process died. */
+    bool resumed;
+    /* The entry that a restore undoes; else it has no id. */
+    struct entry undone;
+
+    struct map replies;
+    const char *awaited_key;
+    struct runner runner;
+    struct request next;
+    struct timer timer;
+    /* What was wrong before the writes: finding ids, and copies of the failed steps. */
+    struct list faults;
+    struct list failed_steps;
+    int64_t watch_ms;
+    struct arena draft_memory;
+    struct arena memory;
+};
+
+/* Fixes the target as the store has it now. `object` is NULL for an action that takes none. */
+struct order order_for(const struct action *action, const struct cluster *cluster,
+                       const struct object *object, const char *node);
+
+struct order order_copy(struct arena *arena, const struct order *order);
+
+/* Each copies what it is given, and the app frees any that are left when it closes. */
+struct operation *operation_start(struct app *app, const struct order *order);
+struct operation *operation_restore(struct app *app, const struct cluster *cluster,
+                                    const struct entry *entry);
+struct operation *operation_resume(struct app *app, const struct cluster *cluster,
+                                   const struct entry *entry);
+void operation_free(struct operation *operation);
+
+/* What the user must type to confirm: "yes", the object's name, or a protected cluster's. */
+const char *operation_password(const struct operation *operation);
+/* Passes the gate, writes the journal and starts. The outcome is awaited for `watch_ms`. */
+void operation_confirm(struct operation *operation, int64_t watch_ms);
+bool operation_succeeded(const struct operation *operation);
+
+/* Judges the watched operations by the latest report. */
+void operations_review(struct app *app);
+/* Of struct entry: those for the cluster that were cut off after something was sent. */
+struct list operations_interrupted(struct arena *arena, const struct cluster *cluster);
+
+#endif

@@ -1,0 +1,58 @@
+/* The user's config.yaml. midwatch never writes it. */
+#ifndef MIDWATCH_CONFIG_CONFIG_H
+#define MIDWATCH_CONFIG_CONFIG_H
+
+#include "midwatch/doc/sheet.h"
+
+/* How long something may last before it counts as stuck. */
+enum limit {
+    LIMIT_SETTLE,
+    LIMIT_POD_START,
+    LIMIT_DRAIN,
+    LIMIT_JOB,
+    LIMIT_NODE_RETURN,
+    LIMIT_PROVISION,
+    LIMIT_JOIN,
+    LIMIT_WINDOWS_JOIN,
+    LIMIT_DELETION,
+    LIMIT_CONTROL_PLANE,
+    LIMIT_NODE_UPGRADE,
+    LIMIT_PHASE,
+    LIMIT_DELIVERY,
+    LIMIT_COUNT,
+};
+
+struct config {
+    /* The folder that holds config.yaml, rules/ and themes/. */
+    const char *folder;
+    const char *theme;
+    bool mouse;
+    bool bell;
+    bool record;
+    /* The notify command's arguments. */
+    struct list notify;
+    const char *skip_files_image;
+    int64_t limits[LIMIT_COUNT];
+    /* For the parts that others check, such as the key bindings. */
+    struct sheet sheet;
+    struct arena memory;
+};
+
+struct context_policy {
+    bool read_only;
+    bool is_protected;
+    /* For its name in the header; "" for none. */
+    const char *colour;
+};
+
+/* A missing file gives the defaults. `folder` is NULL for the usual one. Clear it even on failure.
+ */
+bool config_load(struct config *config, const char *folder, struct error *error);
+void config_clear(struct config *config);
+
+const char *limit_name(enum limit limit);
+/* Adds to `policy` what every entry that matches the context says; none can loosen another. */
+void config_add_policy(const struct config *config, const char *context,
+                       struct context_policy *policy);
+
+#endif

@@ -1,0 +1,78 @@
+/* How rules say what they found: one cause, one finding. */
+#ifndef MIDWATCH_DIAGNOSE_FINDING_H
+#define MIDWATCH_DIAGNOSE_FINDING_H
+
+#include "midwatch/diagnose/scene.h"
+
+/* What is wrong in one place. Places with like causes become one finding. */
+struct cause {
+    const char *id;
+    const char *class;
+    enum severity severity;
+    /* "{nodes}" stands for all the nodes that turn out to share the cause. */
+    const char *summary;
+    const char *because;
+    const char *advice;
+    const char *rule;
+    /* Action ids, separated by spaces. */
+    const char *actions;
+    /* Causes with one id and one likeness are the same cause. May be NULL. */
+    const char *likeness;
+    /* Within what they are joined; NULL for the subject alone. */
+    const struct ref *scope;
+    int64_t since;
+    struct list evidence;
+    /* No signature fits, so any better explanation should replace it. */
+    bool general;
+    /* Nothing is left that says why, not even a line to quote. */
+    bool unexplained;
+    /* Also seen, for a while, in healthy upgrades. */
+    bool transient;
+    /* Foreseen by a preflight check, not yet happening. */
+    bool predicted;
+};
+
+struct evidence *evidence_new(struct scene *scene, const struct object *object, const char *text);
+void cause_cite(struct scene *scene, struct cause *cause, const struct object *object,
+                const char *format, ...) PRINTF_LIKE(4, 5);
+/* These two do nothing for NULL. */
+void cause_cite_condition(struct scene *scene, struct cause *cause, const struct object *object,
+                          const struct doc *condition);
+void cause_cite_event(struct scene *scene, struct cause *cause, const struct object *event);
+void cause_cite_line(struct scene *scene, struct cause *cause, const struct log *log,
+                     const struct log_line *line);
+
+/* If a log rule knows the message, makes the cause that rule's and returns true. */
+bool cause_recognise(struct scene *scene, struct cause *cause, const char *message);
+void cause_adopt_rule(struct scene *scene, struct cause *cause, const struct rule *rule,
+                      const char *message);
+/* The message without what differs from node to node: numbers, paths and quoted names. */
+const char *cause_likeness(struct scene *scene, const char *message, const char *node);
+/* A message, cut to fit into a summary. */
+const char *cause_excerpt(struct scene *scene, const char *message);
+
+/* `node` may be NULL. */
+struct finding *finding_raise(struct scene *scene, const struct ref *subject, const char *node,
+                              const struct cause *cause);
+struct effect *finding_add_effect(struct scene *scene, struct finding *finding, const char *id,
+                                  const struct ref *subject, const char *summary);
+/* Turns a finding into an effect of its root cause, for the rollouts that it held too. */
+void finding_absorb(struct scene *scene, struct finding *root, struct finding *consequence);
+
+struct rollout *rollout_new(struct scene *scene, const char *system, const struct object *object,
+                            const char *target);
+struct step *rollout_add_step(struct scene *scene, struct rollout *rollout, struct step step);
+/* An error makes the rollout stuck. */
+void rollout_attach(struct scene *scene, struct rollout *rollout, struct finding *finding);
+/* Raises and attaches. An error also fails the step, which may be NULL. */
+struct finding *rollout_blame(struct scene *scene, struct rollout *rollout,
+                              const struct ref *subject, struct step *step,
+                              const struct cause *cause);
+/* The first error that holds it up, or NULL. Takes NULL. */
+struct finding *rollout_blocker(const struct rollout *rollout);
+/* Makes the rollout a victim of what holds up another. */
+void rollout_wait_on(struct scene *scene, struct rollout *rollout, struct finding *blocker,
+                     const char *summary);
+size_t rollout_count(const struct rollout *rollout, enum step_state state);
+
+#endif

@@ -1,0 +1,24 @@
+/* Reading a log for the reason that its program failed, or is not getting on. */
+#ifndef MIDWATCH_DIAGNOSE_LOGS_H
+#define MIDWATCH_DIAGNOSE_LOGS_H
+
+#include "midwatch/diagnose/finding.h"
+
+/*
+ * Makes the cause a rule's, if one matched where it matters, and returns true. Otherwise cites the
+ * lines that most likely tell, and sets *telling to what the best of them says, or to NULL.
+ */
+bool log_explain_failure(struct scene *scene, const struct log *log, struct cause *cause,
+                         const char **telling);
+
+/* As above for a program that still runs: only its last few lines count. */
+bool log_explain_hang(struct scene *scene, const struct log *log, struct cause *cause,
+                      const char **telling);
+
+/* Whether it ends with an error, or with nothing but a script's tidying up after one. */
+bool log_ends_badly(struct scene *scene, const struct log *log);
+
+/* The last line that contains `part`, or NULL. Takes NULL. */
+const struct log_line *log_last_with(const struct log *log, const char *part);
+
+#endif

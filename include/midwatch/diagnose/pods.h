@@ -1,0 +1,31 @@
+/* Why a pod does not start, or has failed. */
+#ifndef MIDWATCH_DIAGNOSE_PODS_H
+#define MIDWATCH_DIAGNOSE_PODS_H
+
+#include "midwatch/diagnose/finding.h"
+
+const struct log *pod_log(struct scene *scene, const struct object *pod,
+                          const struct container *container, enum log_priority priority);
+
+/* The container that is running, or that failed; NULL if there is none. Both take NULL. */
+const struct container *pod_running_container(struct scene *scene, const struct object *pod);
+const struct container *pod_failed_container(struct scene *scene, const struct object *pod);
+/* When it was made, by its status where that is older, as it is after a restore. */
+int64_t pod_since(const struct object *pod);
+
+/* False while there is nothing wrong, or not for long enough. */
+bool pod_cannot_start(struct scene *scene, const struct object *pod, struct cause *cause);
+/* For a pod that has failed, or whose container has. Always gives a cause, if only a general one.
+ */
+void pod_explain_failure(struct scene *scene, const struct object *pod, struct cause *cause);
+/* Either of the above, for a pod that should be running and ready. */
+bool pod_explain(struct scene *scene, const struct object *pod, struct cause *cause);
+
+/* For a Job that has no pod: true if its Events say that making one was refused. */
+bool job_pod_refused(struct scene *scene, const struct object *job, struct cause *cause);
+void report_node_without_machine(struct scene *scene, const struct object *node,
+                                 const char *machine);
+/* True if the node has been other than Ready for longer than the limit. Takes NULL. */
+bool node_stays_down(struct scene *scene, const struct object *node, struct cause *cause);
+
+#endif

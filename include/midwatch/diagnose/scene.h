@@ -1,0 +1,86 @@
+/*
+ * One round of derivation: the store as rules read it, and the report that they fill. Rules may
+ * borrow from the store freely, since the report is copied when the round ends.
+ */
+#ifndef MIDWATCH_DIAGNOSE_SCENE_H
+#define MIDWATCH_DIAGNOSE_SCENE_H
+
+#include "midwatch/config/config.h"
+#include "midwatch/diagnose/rules.h"
+#include "midwatch/model/report.h"
+#include "midwatch/model/store.h"
+#include "midwatch/model/workload.h"
+
+/* What the user asked for, which holds for every round. */
+struct brief {
+    const struct store *store;
+    const struct rules *rules;
+    const struct config *config;
+    /* From -n; none for all. */
+    struct list namespaces;
+    /* Rounds follow one another, so rules may wait to see whether something lasts. */
+    bool watching;
+    bool preflight;
+    /* Of struct object: what the user has not applied yet. */
+    struct list drafts;
+    /* A host version to try the running images against, or NULL. */
+    const char *windows_build;
+};
+
+struct scene {
+    const struct brief *brief;
+    struct arena *arena;
+    struct report *report;
+    /* The cluster being looked at, and its clock, which stops while it is stale. */
+    const struct cluster *cluster;
+    int64_t now;
+
+    struct map wanted;
+    struct map sightings;
+    struct map findings;
+    struct map events;
+    struct map notes_used;
+    /* How many nodes' pods have been asked for. */
+    int nodes_inspected;
+};
+
+void scene_begin(struct scene *scene, const struct brief *brief, struct arena *arena, int64_t now);
+/* Returns the cluster that was current before. */
+const struct cluster *scene_enter(struct scene *scene, const struct cluster *cluster);
+/* Completes the findings and rollouts, and copies all into a report of its own. */
+void scene_end(struct scene *scene, struct report *report);
+
+/*
+ * Asks for objects of the current cluster, and says how well they are known. Only "live" proves
+ * that something is absent. The store may hold more than was asked for, so rules filter for
+ * themselves.
+ */
+enum sight scene_need(struct scene *scene, struct query query);
+/* Asks for one object. *sight may be NULL. */
+const struct object *scene_need_one(struct scene *scene, struct query query, const char *name,
+                                    enum sight *sight);
+const struct list *scene_objects(const struct scene *scene, const struct kind *kind);
+const struct object *scene_find(const struct scene *scene, const struct kind *kind,
+                                const char *namespace, const char *name);
+
+/* Asks for a log. NULL until something is known of it. */
+const struct log *scene_log(struct scene *scene, struct log_want want);
+
+/* The Events about an object, oldest first, among those asked for. NULL for none. */
+const struct list *scene_events(struct scene *scene, const struct object *object);
+/* The latest with one of the reasons, which '|' separates. */
+const struct object *scene_last_event(struct scene *scene, const struct object *object,
+                                      const char *reasons);
+
+/* False for an unknown start. Arranges for a new round when the time does run out. */
+bool scene_overdue(struct scene *scene, int64_t since, enum limit limit);
+bool scene_past(struct scene *scene, int64_t deadline);
+/* "for more than 5m (limit drain)", to say which rule fired. */
+const char *scene_limit_text(const struct scene *scene, enum limit limit);
+/* How long ago, as "52m". */
+const char *scene_age(const struct scene *scene, int64_t since);
+
+const char *scene_say(const struct scene *scene, const char *format, ...) PRINTF_LIKE(2, 3);
+void scene_link(struct scene *scene, const struct ref *from, const struct ref *to);
+
+#endif

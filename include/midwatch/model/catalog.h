@@ -1,0 +1,37 @@
+/* The kinds that midwatch knows, and the gate through which their objects enter. */
+#ifndef MIDWATCH_MODEL_CATALOG_H
+#define MIDWATCH_MODEL_CATALOG_H
+
+#include "midwatch/base/map.h"
+#include "midwatch/model/object.h"
+#include "midwatch/model/redact.h"
+
+struct catalog {
+    /* Of struct kind. */
+    struct list kinds;
+    struct redactor *redactor;
+    /* Beside `kinds`, each one's compiled mask. */
+    struct list masks;
+    struct arena memory;
+};
+
+/* Starts with the core kinds. */
+void catalog_init(struct catalog *catalog);
+void catalog_clear(struct catalog *catalog);
+/* `kinds` is NULL-terminated, or NULL. */
+void catalog_add(struct catalog *catalog, const struct kind *const *kinds);
+
+const struct kind *catalog_by_type(const struct catalog *catalog, const char *api_version,
+                                   const char *name);
+/* By what kind_resource gives. */
+const struct kind *catalog_by_resource(const struct catalog *catalog, const char *resource);
+/* Whether a user who writes `word` may mean this kind: "plan", "Plans", "plans.upgrade.cattle.io".
+ */
+bool catalog_word_means(const char *word, const struct kind *kind);
+
+/* Trims and redacts. NULL for an object without a name. */
+struct object *catalog_admit(const struct catalog *catalog, const char *cluster,
+                             const struct kind *kind, const char *api_version,
+                             const struct doc *raw);
+
+#endif

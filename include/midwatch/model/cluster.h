@@ -1,0 +1,61 @@
+/* All that is known of one cluster: its objects, the feeds that brought them, and its logs. */
+#ifndef MIDWATCH_MODEL_CLUSTER_H
+#define MIDWATCH_MODEL_CLUSTER_H
+
+#include "midwatch/base/map.h"
+#include "midwatch/model/event.h"
+#include "midwatch/model/log.h"
+
+struct feed {
+    struct query query;
+    const char *key;
+    enum sight sight;
+    /* When it stopped being live. */
+    int64_t since;
+    char *problem;
+    /* Counts syncs, to tell what the latest one brought from what it did not. */
+    unsigned generation;
+};
+
+struct cluster {
+    const char *name;
+    struct cluster_details details;
+    enum sight sight;
+    /* When it stopped being live. */
+    int64_t since;
+    char *problem;
+    /* Other contexts that reach it. */
+    struct list aliases;
+    /* By query_key and log_name_key. */
+    struct map feeds;
+    struct map logs;
+
+    struct list shelves;
+    struct arena memory;
+};
+
+struct cluster *cluster_new(const char *name);
+void cluster_free(struct cluster *cluster);
+
+/* Sorted by key, so that no verdict depends on the order of arrival. Good until the next change. */
+const struct list *cluster_objects(const struct cluster *cluster, const struct kind *kind);
+const struct object *cluster_find(const struct cluster *cluster, const struct kind *kind,
+                                  const char *namespace, const char *name);
+
+/* Makes the feed if it is new. */
+struct feed *cluster_feed(struct cluster *cluster, const struct query *query);
+
+/*
+ * Feeds of one kind may overlap, so an object stays while any of them holds it. Each of these
+ * returns whether what can be seen has changed. cluster_put takes the object over.
+ */
+bool cluster_put(struct cluster *cluster, const struct feed *feed, struct object *object);
+bool cluster_remove(struct cluster *cluster, const struct feed *feed, const char *key);
+bool cluster_sweep(struct cluster *cluster, const struct feed *feed);
+void cluster_close_feed(struct cluster *cluster, struct feed *feed);
+
+/* Calls `visit` for each object that the feed holds. */
+void cluster_visit_feed(const struct cluster *cluster, const struct feed *feed,
+                        void (*visit)(void *owner, const struct object *object), void *owner);
+
+#endif

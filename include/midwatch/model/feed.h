@@ -1,0 +1,80 @@
+/* What can be asked of a source, and how well each answer is known. */
+#ifndef MIDWATCH_MODEL_FEED_H
+#define MIDWATCH_MODEL_FEED_H
+
+#include "midwatch/model/object.h"
+
+enum sight {
+    SIGHT_SYNCING,
+    SIGHT_LIVE,
+    /* It was live; what is held may be out of date. */
+    SIGHT_STALE,
+    SIGHT_UNREACHABLE,
+    SIGHT_FORBIDDEN,
+    SIGHT_NOT_INSTALLED,
+    SIGHT_NOT_COLLECTED,
+    SIGHT_COUNT,
+};
+
+const char *sight_name(enum sight sight);
+/* "Not collected" for a name that is not known. */
+enum sight sight_named(const char *name);
+/* Whether something that exists could not be read, so that "all clear" is not known. */
+bool sight_is_blind(enum sight sight);
+
+/* A set of objects. Texts may be NULL. */
+struct query {
+    const struct kind *kind;
+    const char *namespace;
+    const char *labels;
+    const char *fields;
+    /* Being unable to see it is not worth telling the user. */
+    bool optional;
+};
+
+const char *query_key(struct arena *arena, const struct query *query);
+struct query query_copy(struct arena *arena, const struct query *query);
+
+struct log_name {
+    const char *namespace;
+    const char *pod;
+    const char *container;
+    bool previous;
+};
+
+const char *log_name_key(struct arena *arena, const struct log_name *name);
+struct log_name log_name_copy(struct arena *arena, const struct log_name *name);
+
+enum log_priority {
+    /* Kept for the reader's sake; no verdict depends on it. */
+    LOG_BACKGROUND,
+    LOG_RUNNING,
+    LOG_FAILING,
+    LOG_ON_SCREEN,
+};
+
+struct feed_want {
+    const char *cluster;
+    struct query query;
+};
+
+struct log_want {
+    const char *cluster;
+    struct log_name name;
+    /* Tells one run of the container from another. */
+    const char *run;
+    bool finished;
+    enum log_priority priority;
+    /* How many lines from the end to start at; 0 for all. */
+    int tail;
+};
+
+/* Everything that the rules and the screen need now. A source starts and stops feeds to match. */
+struct wants {
+    struct list feeds;
+    struct list logs;
+};
+
+struct wants wants_copy(struct arena *arena, const struct wants *wants);
+
+#endif

@@ -1,0 +1,57 @@
+/* A kind of Kubernetes object, and how much of it midwatch keeps. */
+#ifndef MIDWATCH_MODEL_KIND_H
+#define MIDWATCH_MODEL_KIND_H
+
+#include "midwatch/doc/doc.h"
+
+struct kind {
+    /* "" for the core group. */
+    const char *group;
+    const char *name;
+    const char *plural;
+    /* Separated by spaces, best first. */
+    const char *versions;
+    bool namespaced;
+    /* Served by every cluster, so it needs no discovery. */
+    bool built_in;
+    /* Only names are asked of the API server, so that no Secret's data ever leaves it. */
+    bool names_only;
+    /*
+     * Where to look when the user may not list it in all namespaces; separated by spaces. Only
+     * kinds that have this are narrowed by -n: the others are read wherever the evidence lies.
+     */
+    const char *homes;
+    /* What is kept beside the metadata, as an edit_compile_mask mask. */
+    const char *fields;
+    /* Optional: reshapes an object before it is trimmed. Applying it twice must change nothing. */
+    const struct doc *(*digest)(struct arena *arena, const struct doc *raw);
+};
+
+extern const struct kind kind_node;
+extern const struct kind kind_pod;
+extern const struct kind kind_job;
+extern const struct kind kind_event;
+extern const struct kind kind_namespace;
+extern const struct kind kind_deployment;
+extern const struct kind kind_budget;
+extern const struct kind kind_account;
+extern const struct kind kind_secret;
+extern const struct kind kind_definition;
+/* Not an API kind: stands for a log file that belongs to no pod. */
+extern const struct kind kind_log_file;
+
+/* Not an API kind: what the rules remember from one round to the next. */
+extern const struct kind kind_note;
+
+/* NULL-terminated: those above that have objects. */
+extern const struct kind *const kinds_core[];
+
+/* As "jobs.batch" or "pods". */
+const char *kind_resource(struct arena *arena, const struct kind *kind);
+const char *kind_api_version(struct arena *arena, const struct kind *kind, const char *version);
+
+/* The URL path of an object or, with the name "", of its collection. */
+const char *kind_path(struct arena *arena, const struct kind *kind, const char *api_version,
+                      const char *namespace, const char *name);
+
+#endif

@@ -1,0 +1,180 @@
+/* What the rules make of the store. All of it lives in the report's arena and borrows nothing. */
+#ifndef MIDWATCH_MODEL_REPORT_H
+#define MIDWATCH_MODEL_REPORT_H
+
+#include "midwatch/base/map.h"
+#include "midwatch/model/feed.h"
+
+enum severity {
+    SEVERITY_ERROR,
+    SEVERITY_WARNING,
+    SEVERITY_INFO,
+};
+
+struct evidence {
+    /* As "log NAMESPACE/POD/CONTAINER" or "Plan NAMESPACE/NAME". */
+    const char *source;
+    const char *text;
+    struct ref where;
+    /* Set when it is a line of that pod's log. */
+    const char *container;
+    bool previous;
+};
+
+struct effect {
+    const char *id;
+    struct ref subject;
+    const char *summary;
+    struct list evidence;
+};
+
+struct finding {
+    const char *id;
+    /* Of access-denied; else NULL. */
+    const char *class;
+    enum severity severity;
+    struct ref subject;
+    /* What its actions are run on, which is mostly the subject. */
+    struct ref target;
+    struct list nodes;
+    int64_t since;
+    const char *summary;
+    /* What lies behind the summary; may be NULL. */
+    const char *because;
+    /* Which rule or time limit raised it. */
+    const char *rule;
+    struct list evidence;
+    struct list effects;
+    /* Of struct difference, where the finding is about drift. */
+    struct list differences;
+    const char *advice;
+    /* Action ids, best first. */
+    struct list actions;
+    /* Foreseen by a preflight check, not yet happening. */
+    bool predicted;
+    /* Stays the same from one report to the next. */
+    const char *key;
+};
+
+enum step_state {
+    STEP_FAILED,
+    STEP_ACTIVE,
+    STEP_QUEUED,
+    STEP_DONE,
+    STEP_SKIPPED,
+};
+
+/* One node's or Machine's part in a rollout. */
+struct step {
+    const char *name;
+    enum step_state state;
+    /* In the system's own words: "draining", "Provisioned". */
+    const char *phase;
+    /* What the node runs now. */
+    const char *version;
+    const char *note;
+    /* How far it has got, on a scale of the system's own; a failed step keeps where it failed. */
+    int reached;
+    /* Identifies the try that is running or has just failed, such as a Job's UID; or NULL. */
+    const char *attempt;
+    int64_t since;
+    int64_t started;
+    int64_t finished;
+    int attempts;
+    /* The Node's name, where it is not the step's. */
+    const char *node;
+    /* The Job or Machine that does the work, else the Node. */
+    struct ref work;
+};
+
+/* Worst first. */
+enum rollout_state {
+    ROLLOUT_FAILED,
+    ROLLOUT_STUCK,
+    ROLLOUT_PAUSED,
+    ROLLOUT_PROGRESSING,
+    ROLLOUT_WAITING,
+    ROLLOUT_UNKNOWN,
+    ROLLOUT_COMPLETE,
+};
+
+struct rollout {
+    struct ref ref;
+    const char *system;
+    const char *target;
+    enum rollout_state state;
+    int done;
+    int total;
+    int skipped;
+    /* When it got stuck. */
+    int64_t since;
+    /* Why it waits, or what else is worth a glance; may be NULL. */
+    const char *note;
+    /* How many nodes it works on at once. */
+    int width;
+    /* 0 until some node has finished. */
+    int64_t seconds_left;
+    /* When its own maintenance window closes; 0 if none is open. */
+    int64_t window_closes;
+    /* Drawn from data that is no longer live. */
+    bool stale;
+    struct list steps;
+    /* Those that hold it up or are about it. */
+    struct list findings;
+};
+
+/* How well one thing that the rules asked for is known. */
+struct sighting {
+    const char *cluster;
+    /* NULL for pods' logs. */
+    const struct kind *kind;
+    const char *resource;
+    enum sight sight;
+    const char *problem;
+};
+
+/* Two objects that a system knows to be related, beyond what their owner references say. */
+struct link {
+    struct ref from;
+    struct ref to;
+};
+
+/* A note to keep or, without contents, to erase. */
+struct note_change {
+    const char *cluster;
+    const struct doc *note;
+};
+
+struct report {
+    struct arena memory;
+    int64_t now;
+    struct list rollouts;
+    struct list findings;
+    struct list sightings;
+    struct list links;
+    struct list note_changes;
+    struct wants wants;
+    /* How many of the wants have had no answer yet. */
+    int pending;
+    /* When a time limit runs out next; 0 if none is running. */
+    int64_t next_deadline;
+};
+
+void report_copy(struct report *copy, const struct report *report);
+struct finding *finding_copy(struct arena *arena, const struct finding *finding);
+/* Sorts the finding's nodes, and gives its summary with them in place of "{nodes}". */
+const char *finding_summary(struct arena *arena, struct finding *finding);
+
+const char *severity_name(enum severity severity);
+const char *rollout_state_name(enum rollout_state state);
+
+struct rollout *report_rollout(const struct report *report, const struct ref *ref);
+const struct finding *report_finding(const struct report *report, const char *key);
+struct step *rollout_step(const struct rollout *rollout, const char *name);
+/* "24/40", or "39/39, 1 skipped". */
+const char *rollout_progress(struct arena *arena, const struct rollout *rollout);
+
+size_t report_count(const struct report *report, enum severity severity);
+bool report_is_blind(const struct report *report);
+
+#endif

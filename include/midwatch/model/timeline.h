@@ -1,0 +1,58 @@
+/* What has changed, and when, made by comparing each report with the one before. */
+#ifndef MIDWATCH_MODEL_TIMELINE_H
+#define MIDWATCH_MODEL_TIMELINE_H
+
+#include "midwatch/model/report.h"
+#include "midwatch/model/store.h"
+#include "midwatch/model/style.h"
+
+enum moment_type {
+    MOMENT_CLUSTER,
+    MOMENT_ROLLOUT,
+    MOMENT_STEP,
+    MOMENT_FINDING,
+    MOMENT_RESOLVED,
+    MOMENT_ACTION,
+    MOMENT_NOTICE,
+};
+
+struct moment {
+    enum moment_type type;
+    int64_t time;
+    const char *cluster;
+    /* May name nothing. */
+    struct ref subject;
+    const char *text;
+    enum role role;
+    /* Worth a bell: something got stuck, or completed. */
+    bool alerts;
+    /* Counts from the first moment ever. */
+    uint64_t number;
+};
+
+/* A zeroed struct is empty. */
+struct timeline {
+    /* The latest, oldest first. */
+    struct list moments;
+    uint64_t count;
+    /* Called for each new moment; `finding` is set for a new finding. May be NULL. */
+    void (*announce)(void *owner, const struct moment *moment, const struct finding *finding);
+    void *owner;
+
+    struct map known;
+    uint64_t round;
+};
+
+void timeline_observe(struct timeline *timeline, const struct report *report,
+                      const struct store *store);
+/* Copies the moment. */
+void timeline_add(struct timeline *timeline, struct moment moment, const struct finding *finding);
+/* Keeps the listener. */
+void timeline_clear(struct timeline *timeline);
+
+enum role role_of_rollout(enum rollout_state state);
+enum role role_of_step(enum step_state state);
+enum role role_of_severity(enum severity severity);
+enum role role_of_sight(enum sight sight);
+
+#endif

@@ -1,0 +1,21 @@
+/* The source that reads files, folders and archives. Its clock stands still, and it cannot write.
+ */
+#ifndef MIDWATCH_SOURCE_DUMP_H
+#define MIDWATCH_SOURCE_DUMP_H
+
+#include "midwatch/model/catalog.h"
+#include "midwatch/source/source.h"
+
+/* Put before a folder of the source tree, it reads that folder's files from within the binary. */
+#define DUMP_BUILTIN "built-in:"
+/* Marks a folder that `midwatch capture` wrote. */
+#define CAPTURE_MANIFEST "capture.yaml"
+
+/*
+ * Sends all objects to the sink before it returns; logs are read when they are wanted. A file that
+ * cannot be read gives a notice. Fails only if nothing at all can be read.
+ */
+struct source *dump_open(const struct list *paths, const struct catalog *catalog,
+                         const struct sink *sink, struct error *error);
+
+#endif

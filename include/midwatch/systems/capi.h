@@ -1,0 +1,11 @@
+/* What other systems need to know of Cluster API, and of Rancher's use of it. */
+#ifndef MIDWATCH_SYSTEMS_CAPI_H
+#define MIDWATCH_SYSTEMS_CAPI_H
+
+#include "midwatch/systems/system.h"
+
+extern const struct kind kind_capi_cluster;
+extern const struct kind kind_capi_machine;
+extern const struct kind kind_rke_control_plane;
+
+#endif

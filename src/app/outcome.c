@@ -1,0 +1,162 @@
+#include "outcome.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+
+void operation_end(struct operation *operation, const char *outcome, const char *detail)
+{
+    struct app *app = operation->app;
+    struct entry *entry = &operation->entry;
+    struct error ignored;
+    bool confirmed = operation->stage >= STAGE_RUNNING;
+    loop_cancel(app->loop, &operation->timer);
+    operation->stage = STAGE_ENDED;
+    operation->outcome = outcome;
+    operation->detail = arena_text(&operation->memory,
+                                   redact_text(app->catalog.redactor, &operation->memory, detail));
+
+    if (confirmed && !text_is(outcome, "interrupted")) {
+        entry->outcome = outcome;
+        entry->detail = operation->detail;
+        journal_save(entry, &ignored);
+    }
+    journal_release(entry);
+    if (confirmed) {
+        struct moment moment = {
+            .type = MOMENT_ACTION,
+            .time = app_now(app),
+            .cluster = operation->order.target.cluster,
+            .subject = operation->order.target,
+            .text =
+                arena_printf(&operation->memory, "%s on %s: %s%s%s", entry->action, entry->target,
+                             outcome, text_empty(detail) ? "" : ": ", operation->detail),
+            .role = operation_succeeded(operation) ? ROLE_GOOD : ROLE_ERROR,
+        };
+        timeline_add(&app->timeline, moment, NULL);
+    }
+
+    /* What was cut off and has now been undone need not be offered again. */
+    struct entry *undone = &operation->undone;
+    bool is_undone = operation_succeeded(operation) || text_has(detail, "nothing to restore");
+    if (undone->id != NULL && is_undone && journal_interrupted(undone) &&
+        journal_claim(&operation->memory, undone)) {
+        undone->outcome = "restored";
+        journal_save(undone, &ignored);
+        journal_release(undone);
+    }
+    app_tell_changed(app);
+}
+
+static bool concerns(const struct operation *operation, const struct finding *finding)
+{
+    const struct ref *target = &operation->order.target;
+    bool about_node =
+        operation->order.node == NULL || list_has_text(&finding->nodes, operation->order.node);
+    return !finding->predicted && finding->severity != SEVERITY_INFO &&
+           ref_equal(&finding->subject, target) && about_node;
+}
+
+void outcome_note_faults(struct operation *operation)
+{
+    struct arena *memory = &operation->memory;
+    const struct report *report = &operation->app->report;
+    if (operation->order.action == NULL || !operation->order.action->heals)
+        return;
+    LIST_EACH (const struct finding, finding, &report->findings) {
+        if (concerns(operation, finding))
+            list_push_new_text(&operation->faults, memory, finding->id);
+    }
+
+    const struct rollout *rollout = report_rollout(report, &operation->order.target);
+    LIST_EACH (const struct step, step, rollout != NULL ? &rollout->steps : NULL) {
+        if (step->state != STEP_FAILED ||
+            !text_is(text_or(operation->order.node, step->name), step->name))
+            continue;
+        struct step before = {.name = arena_text(memory, step->name),
+                              .attempt = arena_text(memory, text_or(step->attempt, "")),
+                              .reached = step->reached};
+        list_push(&operation->failed_steps, memory, arena_copy(memory, &before, sizeof before));
+    }
+}
+
+static const struct finding *remaining_fault(const struct operation *operation)
+{
+    LIST_EACH (const struct finding, finding, &operation->app->report.findings) {
+        if (concerns(operation, finding) &&
+            (finding->severity == SEVERITY_ERROR || list_has_text(&operation->faults, finding->id)))
+            return finding;
+    }
+    return NULL;
+}
+
+static void review(struct operation *operation)
+{
+    struct arena *memory = &operation->memory;
+    const struct rollout *rollout =
+        report_rollout(&operation->app->report, &operation->order.target);
+    const struct finding *fault = remaining_fault(operation);
+    const struct step *further = NULL;
+    LIST_EACH (const struct step, before, &operation->failed_steps) {
+        const struct step *step = rollout_step(rollout, before->name);
+        if (step == NULL)
+            continue;
+        /* Only a new attempt can fail anew; the old one may simply not have gone yet. */
+        if (step->state == STEP_FAILED && fault != NULL && step->attempt != NULL &&
+            !text_is(step->attempt, before->attempt)) {
+            operation_end(operation, "still failing", fault->summary);
+            return;
+        }
+        if (step->state == STEP_DONE ||
+            (step->state == STEP_ACTIVE && step->reached > before->reached))
+            further = step;
+    }
+
+    if (fault != NULL || store_find(&operation->app->store, &operation->order.target) == NULL)
+        return;
+    if (further != NULL)
+        operation_end(operation, "healed",
+                      arena_printf(memory, "the finding is gone, and %s is %s", further->name,
+                                   further->phase));
+    else if (operation->failed_steps.count == 0)
+        operation_end(operation, "healed", "the finding is gone");
+}
+
+void operations_review(struct app *app)
+{
+    LIST_EACH (struct operation, operation, app->report.pending == 0 ? &app->operations : NULL) {
+        if (operation->stage == STAGE_WATCHING)
+            review(operation);
+    }
+}
+
+static void give_up(void *owner)
+{
+    struct operation *operation = owner;
+    const struct finding *fault = remaining_fault(operation);
+    const char *state =
+        fault != NULL
+            ? arena_printf(&operation->memory,
+                           "%s is still reported, and no new attempt has been seen", fault->id)
+            : "the finding is gone, but no node has got further yet";
+    operation_end(operation, "unknown",
+                  arena_printf(&operation->memory, "the writes went through; %s", state));
+}
+
+void outcome_watch(struct operation *operation)
+{
+    if (operation->faults.count == 0) {
+        operation_end(operation, "done", "");
+        return;
+    }
+    operation->stage = STAGE_WATCHING;
+    operation->timer.fire = give_up;
+    loop_schedule(operation->app->loop, &operation->timer, operation->watch_ms);
+    app_tell_changed(operation->app);
+}
+
+bool operation_succeeded(const struct operation *operation)
+{
+    return operation->stage == STAGE_WATCHING ||
+           (operation->stage == STAGE_ENDED &&
+            text_is_any(operation->outcome, "done|healed|unknown"));
+}

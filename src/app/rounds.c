@@ -1,0 +1,104 @@
+/* When the report is drawn afresh, and what is done with each new one. */
+#include "intake.h"
+
+#include "midwatch/app/operation.h"
+#include "midwatch/base/clock.h"
+
+enum {
+    /* Lets a burst of events arrive as one change. */
+    GATHER_MS = 5,
+    LEISURE_MS = 1000,
+    /* Rounds take no more than this share of the time, however large the clusters. */
+    REST_PER_WORK = 20,
+    LONGEST_REST_MS = 1000,
+    /* Feeds that are no longer wanted are closed by a round, so there is one at least this often.
+     */
+    IDLE_SECONDS = 60,
+    /* While answers are outstanding, verdicts may be passing ones; those are not announced. */
+    LONGEST_UNOBSERVED_MS = 3000,
+};
+
+void rounds_request(struct app *app, bool urgent)
+{
+    int64_t delay_ms = urgent || !app->brief.watching ? GATHER_MS : LEISURE_MS;
+    app->dirty = true;
+    loop_hasten(app->loop, &app->derive_timer,
+                clock_later(delay_ms, app->earliest_derive_ms - clock_ticks()));
+}
+
+static void keep_notes(struct app *app)
+{
+    LIST_EACH (const struct note_change, change, &app->report.note_changes) {
+        struct event event = {
+            .type = doc_at(change->note, "contents") != NULL ? EVENT_UPSERT : EVENT_DELETE,
+            .cluster = change->cluster,
+            .query = &(struct query){.kind = &kind_note},
+            .raw = change->note,
+            .api_version = "midwatch.invalid/v1",
+        };
+        intake_take(app, &event);
+    }
+}
+
+static void pass_on_wants(struct app *app)
+{
+    struct arena scratch = {0};
+    struct wants wants = {0};
+    const struct wants *const parts[] = {&app->report.wants, &app->pins};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        LIST_EACH (const struct feed_want, want, &parts[i]->feeds)
+            list_push(&wants.feeds, &scratch, want);
+        LIST_EACH (const struct log_want, want, &parts[i]->logs)
+            list_push(&wants.logs, &scratch, want);
+    }
+
+    app->store.round++;
+    LIST_EACH (const struct log_want, want, &wants.logs) {
+        struct cluster *cluster = store_cluster(&app->store, want->cluster);
+        if (cluster != NULL)
+            store_log(cluster, &want->name)->wanted_in = app->store.round;
+    }
+    app->source->ops->want(app->source, &wants);
+
+    /* A dump sends each log once, so what is dropped would not come back. */
+    if (app->gate.unwritable_source == NULL)
+        store_trim_logs(&app->store);
+    arena_clear(&scratch);
+}
+
+static void schedule_next(struct app *app)
+{
+    int64_t seconds = IDLE_SECONDS;
+    if (app->report.next_deadline != 0 && app->report.next_deadline - app->report.now < seconds)
+        seconds = app->report.next_deadline - app->report.now;
+    if (app->report.pending > 0)
+        seconds = 1;
+    if (app->brief.watching)
+        loop_hasten(app->loop, &app->derive_timer, seconds * 1000);
+}
+
+void rounds_run(void *owner)
+{
+    struct app *app = owner;
+    int64_t started_ms = clock_ticks();
+    arena_clear(&app->report.memory);
+    systems_derive(&app->brief, app_now(app), &app->report);
+
+    /* Notes are the rules' own words, so keeping them calls for no further round. */
+    keep_notes(app);
+    app->dirty = false;
+    loop_cancel(app->loop, &app->derive_timer);
+    if (app->report.pending == 0 || started_ms - app->last_observed_ms > LONGEST_UNOBSERVED_MS) {
+        timeline_observe(&app->timeline, &app->report, &app->store);
+        app->last_observed_ms = started_ms;
+    }
+    operations_review(app);
+
+    int64_t rest_ms = (clock_ticks() - started_ms) *
+                      (app->report.pending > 0 ? REST_PER_WORK / 4 : REST_PER_WORK);
+    app->earliest_derive_ms =
+        clock_ticks() + (rest_ms < LONGEST_REST_MS ? rest_ms : LONGEST_REST_MS);
+    pass_on_wants(app);
+    schedule_next(app);
+    app_tell_changed(app);
+}

@@ -1,0 +1,171 @@
+#include "midwatch/base/clock.h"
+
+#include "midwatch/base/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+int64_t clock_now(void)
+{
+    return time(NULL);
+}
+
+int64_t clock_ticks(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* In a shape, '9' stands for any digit and 'T' for what may part the date from the time. */
+static bool has_shape(const char *text, const char *shape)
+{
+    for (; *shape != '\0'; text++, shape++) {
+        bool fits = *text == *shape;
+        if (*shape == '9')
+            fits = isdigit((unsigned char)*text);
+        else if (*shape == 'T')
+            fits = *text == 'T' || *text == ' ';
+        if (!fits)
+            return false;
+    }
+    return true;
+}
+
+static int two_digits(const char *text)
+{
+    return (text[0] - '0') * 10 + (text[1] - '0');
+}
+
+/* timegm would do, but it takes a lock, and this runs for every log line. */
+static int64_t days_since_1970(int year, int month, int day)
+{
+    /* Years start in March, which puts the leap day last. */
+    int64_t years = year - (month <= 2);
+    int64_t day_of_year = (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
+    return years * 365 + years / 4 - years / 100 + years / 400 + day_of_year - 719468;
+}
+
+size_t clock_scan(const char *text, struct instant *instant)
+{
+    static const char shape[] = "9999-99-99T99:99:99";
+    if (!has_shape(text, shape))
+        return 0;
+    int year = two_digits(text) * 100 + two_digits(text + 2);
+    int month = two_digits(text + 5);
+    int day = two_digits(text + 8);
+    int hour = two_digits(text + 11);
+    int minute = two_digits(text + 14);
+    int second = two_digits(text + 17);
+    if (month < 1 || month > 12 || day < 1 || day > 31 || hour > 23 || minute > 59 || second > 60)
+        return 0;
+
+    const char *at = text + strlen(shape);
+    int32_t nanoseconds = 0;
+    if (*at == '.') {
+        at++;
+        for (int32_t scale = 100000000; isdigit((unsigned char)*at); scale /= 10)
+            nanoseconds += scale * (*at++ - '0');
+    }
+
+    int seconds_today = hour * HOUR + minute * MINUTE + second;
+    if ((*at == '+' || *at == '-') && has_shape(at + 1, "99:99")) {
+        int offset = two_digits(at + 1) * HOUR + two_digits(at + 4) * MINUTE;
+        seconds_today += *at == '+' ? -offset : offset;
+        at += strlen("+00:00");
+    } else if (*at++ != 'Z') {
+        return 0;
+    }
+    instant->seconds = days_since_1970(year, month, day) * DAY + seconds_today;
+    instant->nanoseconds = nanoseconds;
+    return (size_t)(at - text);
+}
+
+int64_t clock_parse(const char *text)
+{
+    struct instant instant = {0};
+    size_t length = clock_scan(text, &instant);
+    return length > 0 && text[length] == '\0' && instant.seconds > 0 ? instant.seconds : 0;
+}
+
+bool clock_parse_duration(const char *text, int64_t *seconds)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"ms", 0.001}, {"s", 1}, {"m", MINUTE}, {"h", HOUR}, {"d", DAY}};
+
+    double total = 0;
+    do {
+        if (!isdigit((unsigned char)*text))
+            return false;
+        char *end = NULL;
+        double amount = strtod(text, &end);
+        text = end;
+        for (size_t i = 0; i < COUNT_OF(units); i++) {
+            if (strncmp(text, units[i].name, strlen(units[i].name)) == 0) {
+                amount *= units[i].seconds;
+                text += strlen(units[i].name);
+                break;
+            }
+        }
+        total += amount;
+    } while (*text != '\0');
+
+    if (total > INT32_MAX)
+        return false;
+    *seconds = (int64_t)total;
+    return true;
+}
+
+static struct tm in_utc(int64_t time)
+{
+    time_t seconds = (time_t)time;
+    struct tm parts = {0};
+    gmtime_r(&seconds, &parts);
+    return parts;
+}
+
+const char *clock_format_time_of_day(struct arena *arena, int64_t time)
+{
+    struct tm parts = in_utc(time);
+    return arena_printf(arena, "%02d:%02d:%02d", parts.tm_hour, parts.tm_min, parts.tm_sec);
+}
+
+const char *clock_format(struct arena *arena, int64_t time)
+{
+    struct tm parts = in_utc(time);
+    return arena_printf(arena, "%04d-%02d-%02dT%sZ", parts.tm_year + 1900, parts.tm_mon + 1,
+                        parts.tm_mday, clock_format_time_of_day(arena, time));
+}
+
+const char *clock_format_compact(struct arena *arena, int64_t time)
+{
+    struct list parts = text_split(arena, clock_format(arena, time), "-:");
+    return list_join(&parts, arena, "");
+}
+
+const char *clock_format_duration(struct arena *arena, int64_t seconds)
+{
+    if (seconds < MINUTE)
+        return arena_printf(arena, "%" PRId64 "s", clock_later(seconds, 0));
+    if (seconds < HOUR)
+        return arena_printf(arena, "%" PRId64 "m", seconds / MINUTE);
+    if (seconds / DAY < 2)
+        return arena_printf(arena, "%" PRId64 "h%02" PRId64 "m", seconds / HOUR,
+                            seconds % HOUR / MINUTE);
+    return arena_printf(arena, "%" PRId64 "d", seconds / DAY);
+}
+
+int64_t clock_later(int64_t left, int64_t right)
+{
+    return left > right ? left : right;
+}
+
+int64_t clock_earlier(int64_t left, int64_t right)
+{
+    return right == 0 || (left != 0 && left < right) ? left : right;
+}

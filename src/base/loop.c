@@ -1,0 +1,154 @@
+#include "midwatch/base/loop.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/list.h"
+
+#include <poll.h>
+#include <stdlib.h>
+
+enum {
+    LONGEST_WAIT_MS = 60 * 1000
+};
+
+struct watch {
+    int descriptor;
+    int events;
+    /* What the current turn's poll saw. It goes with the watch, so a reused number gets none. */
+    int pending;
+    loop_ready_fn *ready;
+    void *owner;
+};
+
+struct loop {
+    struct list watches;
+    struct list timers;
+};
+
+struct loop *loop_new(void)
+{
+    return memory_new(sizeof(struct loop));
+}
+
+void loop_free(struct loop *loop)
+{
+    LIST_EACH (struct watch, watch, &loop->watches)
+        free(watch);
+    list_clear(&loop->watches);
+    list_clear(&loop->timers);
+    free(loop);
+}
+
+static struct watch *find_watch(const struct loop *loop, int descriptor)
+{
+    LIST_EACH (struct watch, watch, &loop->watches) {
+        if (watch->descriptor == descriptor)
+            return watch;
+    }
+    return NULL;
+}
+
+void loop_watch(struct loop *loop, int descriptor, int events, loop_ready_fn *ready, void *owner)
+{
+    struct watch *watch = find_watch(loop, descriptor);
+    if (watch == NULL) {
+        watch = memory_new(sizeof *watch);
+        list_push(&loop->watches, NULL, watch);
+    }
+    *watch =
+        (struct watch){.descriptor = descriptor, .events = events, .ready = ready, .owner = owner};
+}
+
+void loop_unwatch(struct loop *loop, int descriptor)
+{
+    struct watch *watch = find_watch(loop, descriptor);
+    list_remove(&loop->watches, watch);
+    free(watch);
+}
+
+void loop_unwatch_all(struct loop *loop, const void *owner)
+{
+    for (size_t i = loop->watches.count; i-- > 0;) {
+        const struct watch *watch = loop->watches.items[i];
+        if (watch->owner == owner)
+            loop_unwatch(loop, watch->descriptor);
+    }
+}
+
+void loop_schedule(struct loop *loop, struct timer *timer, int64_t delay_ms)
+{
+    if (!timer->armed)
+        list_push(&loop->timers, NULL, timer);
+    timer->armed = true;
+    timer->due = clock_ticks() + delay_ms;
+}
+
+void loop_hasten(struct loop *loop, struct timer *timer, int64_t delay_ms)
+{
+    if (!timer->armed || timer->due > clock_ticks() + delay_ms)
+        loop_schedule(loop, timer, delay_ms);
+}
+
+void loop_cancel(struct loop *loop, struct timer *timer)
+{
+    if (timer->armed)
+        list_remove(&loop->timers, timer);
+    timer->armed = false;
+}
+
+static struct timer *next_timer(const struct loop *loop)
+{
+    struct timer *next = NULL;
+    LIST_EACH (struct timer, timer, &loop->timers) {
+        if (next == NULL || timer->due < next->due)
+            next = timer;
+    }
+    return next;
+}
+
+static void poll_watches(struct loop *loop)
+{
+    const struct timer *next = next_timer(loop);
+    int64_t wait_ms = next != NULL ? clock_later(next->due - clock_ticks(), 0) : LONGEST_WAIT_MS;
+
+    struct pollfd *polled = memory_new(loop->watches.count * sizeof *polled);
+    LIST_EACH (const struct watch, watch, &loop->watches)
+        polled[watch_index] =
+            (struct pollfd){.fd = watch->descriptor, .events = (short)watch->events};
+    if (poll(polled, loop->watches.count,
+             wait_ms < LONGEST_WAIT_MS ? (int)wait_ms : LONGEST_WAIT_MS) > 0) {
+        LIST_EACH (struct watch, watch, &loop->watches)
+            watch->pending = polled[watch_index].revents;
+    }
+    free(polled);
+}
+
+static struct watch *next_pending(const struct loop *loop)
+{
+    LIST_EACH (struct watch, watch, &loop->watches) {
+        if (watch->pending != 0)
+            return watch;
+    }
+    return NULL;
+}
+
+void loop_turn(struct loop *loop)
+{
+    poll_watches(loop);
+
+    /* Any callback may add or remove watches and timers, so each one is looked for afresh. */
+    for (struct watch *watch; (watch = next_pending(loop)) != NULL;) {
+        int events = watch->pending;
+        watch->pending = 0;
+        watch->ready(watch->owner, watch->descriptor, events);
+    }
+
+    /* Bounded, so that a timer which keeps arming itself cannot starve the descriptors. */
+    int64_t now = clock_ticks();
+    for (size_t left = loop->timers.count; left > 0; left--) {
+        struct timer *timer = next_timer(loop);
+        if (timer == NULL || timer->due > now)
+            break;
+        loop_cancel(loop, timer);
+        timer->fire(timer->owner);
+    }
+}

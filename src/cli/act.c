@@ -1,0 +1,327 @@
+/* `do`, `restore` and `finish`: the command line's end of the one path that writes. */
+#include "cli.h"
+
+#include "midwatch/app/dialog.h"
+#include "midwatch/app/editor.h"
+#include "midwatch/base/text.h"
+#include "midwatch/doc/schema.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <termios.h>
+#include <unistd.h>
+
+enum {
+    CONNECT_MS = 60 * 1000,
+    OUTCOME_SECONDS = 20,
+    TEXT_WIDTH = 100
+};
+
+static bool is_prepared(const void *operation)
+{
+    return ((const struct operation *)operation)->stage != STAGE_PREPARING;
+}
+
+static bool has_written(const void *operation)
+{
+    return ((const struct operation *)operation)->stage > STAGE_RUNNING;
+}
+
+static bool has_ended(const void *operation)
+{
+    return ((const struct operation *)operation)->stage == STAGE_ENDED;
+}
+
+static bool user_confirms(const struct invocation *invocation, const struct operation *operation)
+{
+    const struct cluster *cluster =
+        store_cluster(&operation->app->store, operation->order.target.cluster);
+    if (invocation->yes) {
+        bool named = invocation->confirm != NULL &&
+                     store_cluster(&operation->app->store, invocation->confirm) == cluster;
+        return named || !gate_policy(&operation->app->gate, cluster).is_protected ||
+               cli_fail(false, "context %s is protected: add --confirm %s", cluster->name,
+                        cluster->name);
+    }
+    if (!isatty(STDIN_FILENO))
+        return cli_fail(false, "there is no terminal to confirm on; give --yes or --dry-run");
+
+    /* What was typed before the preview appeared confirms nothing. Nor does a paste, which arrives
+     * in brackets. */
+    cli_print("\nType %s and Enter to go ahead; anything else cancels.",
+              operation_password(operation));
+    tcflush(STDIN_FILENO, TCIFLUSH);
+    fputs("\033[?2004h> ", stderr);
+    char answer[512] = "";
+    bool typed = fgets(answer, sizeof answer, stdin) != NULL;
+    fputs("\033[?2004l", stderr);
+    answer[strcspn(answer, "\n")] = '\0';
+    return (typed && text_is(answer, operation_password(operation))) ||
+           cli_fail(false, "cancelled; nothing was changed");
+}
+
+static void print_part(const struct operation *operation,
+                       void (*part)(struct page *, const struct operation *))
+{
+    struct page page = {.width = TEXT_WIDTH};
+    part(&page, operation);
+    cli_print_page(&page);
+    page_clear(&page);
+}
+
+static int see_through(const struct invocation *invocation, struct operation *operation)
+{
+    struct app *app = operation->app;
+    app_run_until(app, is_prepared, operation, 0);
+    if (operation->stage == STAGE_ENDED)
+        return cli_fail(EXIT_FOUND, "refused: %s", operation->detail);
+
+    print_part(operation, dialog_proposal);
+    if (invocation->dry_run) {
+        cli_print("\nDry run: nothing was changed.");
+        return EXIT_CLEAR;
+    }
+    if (operation->objection != NULL)
+        return cli_fail(EXIT_FOUND, "refused: %s", operation->objection);
+    if (!user_confirms(invocation, operation))
+        return invocation->yes || !isatty(STDIN_FILENO) ? EXIT_USAGE : EXIT_FOUND;
+
+    operation_confirm(operation, cli_timeout_ms(invocation, OUTCOME_SECONDS));
+    app_run_until(app, has_written, operation, 0);
+    if (operation->entry.id == NULL || text_is(text_or(operation->outcome, ""), "refused"))
+        return cli_fail(EXIT_FOUND, "refused: %s", operation->detail);
+    print_part(operation, dialog_steps);
+    app_run_until(app, has_ended, operation, 0);
+    print_part(operation, dialog_outcome);
+    return operation_succeeded(operation) ? EXIT_CLEAR : EXIT_FOUND;
+}
+
+/* Returns the cluster to write to, or NULL with *status set. The app must be closed either way. */
+static const struct cluster *connect_to(struct app *app, struct invocation *invocation, int *status)
+{
+    invocation->options.live.terminal_free = true;
+    *status = EXIT_USAGE;
+    if (!cli_open(app, invocation))
+        return NULL;
+    app_settle(app, CONNECT_MS);
+
+    /* The first context must be the one meant, not whichever a glob happens to put first. */
+    const char *name = list_at(&invocation->options.live.kubeconfig.contexts, 0);
+    const struct cluster *cluster =
+        name != NULL ? store_cluster(&app->store, name) : list_at(&app->store.clusters, 0);
+    if (cluster == NULL) {
+        cli_fail(EXIT_USAGE,
+                 "the first --context is written to, so it must be a name and not a glob");
+        return NULL;
+    }
+
+    /* Without a context that was asked for, the action could be built from less than the user
+     * thinks. */
+    cli_print_troubles(app);
+    LIST_EACH (const struct cluster, other, &app->store.clusters) {
+        if (other->sight != SIGHT_LIVE) {
+            *status = cli_fail(EXIT_BLIND, "nothing was changed, because context %s cannot be read",
+                               other->name);
+            return NULL;
+        }
+    }
+    return cluster;
+}
+
+static bool names_cluster(const struct invocation *invocation)
+{
+    const struct app_options *options = &invocation->options;
+    return options->live.kubeconfig.contexts.count > 0 || options->from.count > 0 ||
+           options->demo ||
+           cli_fail(false, "%s needs an explicit --context: the cluster to write to",
+                    invocation->command->name);
+}
+
+struct editing {
+    bool ended;
+    const char *problem;
+    struct editor editor;
+};
+
+static void on_edited(void *owner, const char *problem)
+{
+    struct editing *editing = owner;
+    editing->ended = true;
+    editing->problem = problem != NULL ? arena_text(&editing->editor.memory, problem) : NULL;
+}
+
+static bool editing_has_ended(const void *editing)
+{
+    return ((const struct editing *)editing)->ended;
+}
+
+static int edit_and_run(struct app *app, const struct invocation *invocation,
+                        const struct order *order)
+{
+    struct editing editing = {.editor = {.app = app,
+                                         .order = *order,
+                                         .done = on_edited,
+                                         .owner = &editing,
+                                         .prepared_file = invocation->file}};
+    editor_start(&editing.editor);
+    app_run_until(app, editing_has_ended, &editing, 0);
+    int status = editing.problem != NULL
+                     ? cli_fail(EXIT_FOUND, "refused: %s", editing.problem)
+                     : see_through(invocation, operation_start(app, &editing.editor.order));
+
+    bool keep_text = editing.editor.path != NULL && (status != EXIT_CLEAR || invocation->dry_run);
+    if (keep_text)
+        cli_fail(0, "your text is kept in %s; go on from it with --filename", editing.editor.path);
+    editor_close(&editing.editor, keep_text);
+    return status;
+}
+
+static int pause_all(struct app *app, struct invocation *invocation, const struct cluster *cluster)
+{
+    struct list orders = orders_to_pause_all(&invocation->memory, app);
+    int status = EXIT_CLEAR;
+    size_t count = 0;
+
+    /* When the window closes, one that refuses is no reason to leave the others running. */
+    LIST_EACH (const struct order, order, &orders) {
+        if (!text_is(order->target.cluster, cluster->name))
+            continue;
+        count++;
+        if (see_through(invocation, operation_start(app, order)) != EXIT_CLEAR)
+            status = cli_fail(EXIT_FOUND, "%s is not paused",
+                              ref_describe(&invocation->memory, &order->target));
+    }
+    if (count == 0)
+        cli_print("No rollout that can be paused is running in %s.", cluster->name);
+    return status;
+}
+
+static const struct entry *interrupted_run(struct invocation *invocation,
+                                           const struct cluster *cluster)
+{
+    struct list entries = operations_interrupted(&invocation->memory, cluster);
+    const char *name = text_tail(text_or(list_at(&invocation->operands, 1), cluster->name), '/');
+    LIST_EACH (const struct entry, entry, &entries) {
+        bool same_target = text_is(text_tail(text_tail(entry->target, ' '), '/'), name) ||
+                           text_starts(entry->target, "cluster ");
+        if (text_is(entry->action, invocation->operands.items[0]) && same_target &&
+            text_is(entry->node, text_or(invocation->node, "")))
+            return entry;
+    }
+    return NULL;
+}
+
+static int run_order(struct app *app, struct invocation *invocation, const struct cluster *cluster)
+{
+    const char *id = invocation->operands.items[0];
+    const char *target = list_at(&invocation->operands, 1);
+    const struct entry *interrupted = interrupted_run(invocation, cluster);
+    if (interrupted != NULL)
+        return see_through(invocation, operation_resume(app, cluster, interrupted));
+
+    struct error error;
+    const struct object *object = NULL;
+    if (systems_action(id, NULL)->applies != NULL &&
+        (object = app_find_target(app, cluster, target, &error)) == NULL)
+        return cli_fail(EXIT_USAGE, "%s", error.message);
+    const struct action *action = systems_action(id, object);
+    if (action == NULL)
+        return cli_fail(EXIT_USAGE, "%s does not apply to %s", id, target);
+
+    struct order order = order_for(action, cluster, object, invocation->node);
+    if (action->edits)
+        return edit_and_run(app, invocation, &order);
+    if (action->applies == NULL) {
+        if (target != NULL && text_starts(target, "manifest/"))
+            list_push(&invocation->manifests, &invocation->memory, text_after(target, "/"));
+        order.input = invocation->manifests.count > 0
+                          ? list_join(&invocation->manifests, &invocation->memory, ",")
+                          : NULL;
+        order.image = invocation->image;
+        order.target.namespace = list_at(&invocation->options.namespaces, 0);
+    }
+    return see_through(invocation, operation_start(app, &order));
+}
+
+static bool check_order(struct invocation *invocation, struct error *error)
+{
+    const char *id = invocation->operands.items[0];
+    const struct action *action = systems_action(id, NULL);
+    if (action == NULL) {
+        struct list actions = systems_actions(&invocation->memory);
+        struct list ids = {0};
+        LIST_EACH (const struct action, known, &actions)
+            list_push_new_text(&ids, &invocation->memory, known->id);
+        return schema_unknown("action", id, &ids, error);
+    }
+    if (invocation->all)
+        return (text_is(id, "pause") && invocation->operands.count == 1) ||
+               error_set(error, "--all goes with pause, in place of a target");
+    if (action->applies != NULL && invocation->operands.count < 2)
+        return error_set(error, "%s needs a target: KIND/NAME or KIND/NAMESPACE/NAME", id);
+    return action->per_node == (invocation->node != NULL) ||
+           error_set(error, "%s %s --node", id, action->per_node ? "needs" : "takes no");
+}
+
+int do_run(struct invocation *invocation)
+{
+    struct error error;
+    if (!check_order(invocation, &error))
+        return cli_fail(EXIT_USAGE, "%s", error.message);
+    if (!names_cluster(invocation))
+        return EXIT_USAGE;
+
+    struct app app;
+    int status = EXIT_USAGE;
+    const struct cluster *cluster = connect_to(&app, invocation, &status);
+    if (cluster != NULL)
+        status = invocation->all ? pause_all(&app, invocation, cluster)
+                                 : run_order(&app, invocation, cluster);
+    app_close(&app);
+    return status;
+}
+
+static const struct entry *find_entry(struct invocation *invocation, const struct cluster *cluster)
+{
+    const char *id = invocation->operands.items[0];
+    struct list problems = {0};
+    struct list entries = journal_read(&invocation->memory, &problems);
+    const struct entry *found = NULL;
+    LIST_EACH (const char, problem, &problems)
+        cli_fail(0, "%s", problem);
+    LIST_EACH (const struct entry, entry, &entries) {
+        if (text_is(id, "last") ? journal_is_for(entry, cluster) : text_is(entry->id, id))
+            found = entry;
+    }
+    if (found == NULL)
+        cli_fail(
+            0, "the journal has no entry '%s' for this cluster; `midwatch journal` lists them all",
+            id);
+    return found;
+}
+
+static int run_on_entry(struct invocation *invocation,
+                        struct operation *(*start)(struct app *, const struct cluster *,
+                                                   const struct entry *))
+{
+    if (!names_cluster(invocation))
+        return EXIT_USAGE;
+    struct app app;
+    int status = EXIT_USAGE;
+    const struct cluster *cluster = connect_to(&app, invocation, &status);
+    const struct entry *entry = cluster != NULL ? find_entry(invocation, cluster) : NULL;
+    if (entry != NULL)
+        status = see_through(invocation, start(&app, cluster, entry));
+    app_close(&app);
+    return status;
+}
+
+int restore_run(struct invocation *invocation)
+{
+    return run_on_entry(invocation, operation_restore);
+}
+
+int finish_run(struct invocation *invocation)
+{
+    return run_on_entry(invocation, operation_resume);
+}

@@ -1,0 +1,120 @@
+#include "midwatch/diagnose/finding.h"
+
+#include "midwatch/base/buffer.h"
+#include "midwatch/base/text.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_QUOTE = 900,
+    LONGEST_EXCERPT = 200
+};
+
+struct evidence *evidence_new(struct scene *scene, const struct object *object, const char *text)
+{
+    struct evidence *evidence = arena_alloc(scene->arena, sizeof *evidence);
+    evidence->source = ref_describe(scene->arena, &object->ref);
+    evidence->text = text_squeeze(scene->arena, text, LONGEST_QUOTE);
+    evidence->where = object->ref;
+    return evidence;
+}
+
+void cause_cite(struct scene *scene, struct cause *cause, const struct object *object,
+                const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    list_push(&cause->evidence, scene->arena,
+              evidence_new(scene, object, arena_vprintf(scene->arena, format, arguments)));
+    va_end(arguments);
+}
+
+void cause_cite_condition(struct scene *scene, struct cause *cause, const struct object *object,
+                          const struct doc *condition)
+{
+    if (condition != NULL)
+        cause_cite(scene, cause, object, "%s", condition_describe(scene->arena, condition));
+}
+
+void cause_cite_event(struct scene *scene, struct cause *cause, const struct object *event)
+{
+    if (event == NULL)
+        return;
+    struct evidence *evidence = evidence_new(
+        scene, event,
+        scene_say(scene, "%s: %s", object_text(event, "reason"), object_text(event, "message")));
+    evidence->source = scene_say(scene, "event on %s %s", object_text(event, "involvedObject.kind"),
+                                 object_text(event, "involvedObject.name"));
+    list_push(&cause->evidence, scene->arena, evidence);
+}
+
+void cause_cite_line(struct scene *scene, struct cause *cause, const struct log *log,
+                     const struct log_line *line)
+{
+    if (line == NULL)
+        return;
+    struct evidence *evidence = arena_alloc(scene->arena, sizeof *evidence);
+    bool loose = text_empty(log->name.container);
+    *evidence = (struct evidence){
+        .source = scene_say(scene, "log %s", log->key),
+        .text = text_squeeze(scene->arena, logtext_decode(scene->arena, line->text).message,
+                             LONGEST_QUOTE),
+        .where = {.cluster = scene->cluster->name,
+                  .kind = loose ? &kind_log_file : &kind_pod,
+                  .namespace = log->name.namespace,
+                  .name = log->name.pod},
+        .container = log->name.container,
+        .previous = log->name.previous,
+    };
+    list_push(&cause->evidence, scene->arena, evidence);
+}
+
+void cause_adopt_rule(struct scene *scene, struct cause *cause, const struct rule *rule,
+                      const char *message)
+{
+    const char *explanation = rule_explain(rule, scene->arena, message);
+    cause->id = rule->id;
+    cause->class = text_empty(rule->class) ? NULL : rule->class;
+    cause->summary = scene_say(scene, "On {nodes}: %s", explanation);
+    cause->advice = rule->advice;
+    cause->likeness = scene_say(scene, "%s %s", rule->class, rule->cause);
+    cause->general = false;
+    cause->transient = rule->transient;
+}
+
+bool cause_recognise(struct scene *scene, struct cause *cause, const char *message)
+{
+    message = text_squeeze(scene->arena, message, LOG_LINE_LIMIT);
+    const struct rule *rule = rules_match(scene->brief->rules, "", message);
+    if (rule != NULL)
+        cause_adopt_rule(scene, cause, rule, message);
+    return rule != NULL;
+}
+
+const char *cause_likeness(struct scene *scene, const char *message, const char *node)
+{
+    enum {
+        MOST_WORDS = 30
+    };
+    struct list words = text_split(scene->arena, message, " \t\n");
+    struct buffer kept = {0};
+    LIST_EACH (const char, word, &words) {
+        bool varies = strpbrk(word, "0123456789/\\\"'") != NULL ||
+                      (!text_empty(node) && text_has(word, node));
+        if (!varies && word_index < MOST_WORDS)
+            buffer_printf(&kept, "%s ", word);
+    }
+    return buffer_finish(&kept, scene->arena);
+}
+
+const char *cause_excerpt(struct scene *scene, const char *message)
+{
+    /* Go programs wrap errors from the outside in, so the end of a long one says most. */
+    const char *whole = text_squeeze(scene->arena, message, LOG_LINE_LIMIT);
+    const char *tail = whole;
+    while (strlen(tail) > LONGEST_EXCERPT && text_has(tail, ": ") &&
+           strlen(text_after(tail, ": ")) > LONGEST_EXCERPT / 5)
+        tail = text_after(tail, ": ");
+    return scene_say(scene, "%s%s", tail == whole ? "" : "...",
+                     text_squeeze(scene->arena, tail, LONGEST_EXCERPT));
+}

@@ -1,0 +1,168 @@
+#include "midwatch/diagnose/finding.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+
+/* Fifty nodes that fail alike need not be quoted fifty times. */
+enum {
+    MOST_EVIDENCE = 8
+};
+
+static void add_evidence(struct scene *scene, struct list *known, const struct list *more)
+{
+    if (known->count >= MOST_EVIDENCE)
+        return;
+    LIST_EACH (const struct evidence, evidence, more) {
+        bool repeated = false;
+        LIST_EACH (const struct evidence, earlier, known)
+            repeated |= text_is(earlier->text, evidence->text) &&
+                        text_is(earlier->source, evidence->source);
+        if (!repeated)
+            list_push(known, scene->arena, evidence);
+    }
+}
+
+struct finding *finding_raise(struct scene *scene, const struct ref *subject, const char *node,
+                              const struct cause *cause)
+{
+    const char *scope = ref_id(scene->arena, cause->scope != NULL ? cause->scope : subject);
+    const char *key = scene_say(scene, "%s %s %s%s", scope, cause->id, text_or(cause->likeness, ""),
+                                cause->predicted ? " predicted" : "");
+    struct finding *finding = map_get(&scene->findings, key);
+    if (finding == NULL) {
+        finding = arena_alloc(scene->arena, sizeof *finding);
+        *finding = (struct finding){
+            .id = cause->id,
+            .class = cause->class,
+            .severity = cause->severity,
+            .subject = *subject,
+            .target = *subject,
+            .summary = cause->summary,
+            .because = cause->because,
+            .rule = text_or(cause->rule, "a failure was reported"),
+            .advice = text_or(cause->advice, ""),
+            .actions = text_split(scene->arena, text_or(cause->actions, ""), " "),
+            .predicted = cause->predicted,
+            .key = key,
+        };
+        map_put(&scene->findings, scene->arena, key, finding);
+        list_push(&scene->report->findings, scene->arena, finding);
+    }
+
+    if (cause->severity < finding->severity)
+        finding->severity = cause->severity;
+    finding->since = clock_earlier(finding->since, cause->since);
+    if (!text_empty(node))
+        list_push(&finding->nodes, scene->arena, node);
+    add_evidence(scene, &finding->evidence, &cause->evidence);
+    return finding;
+}
+
+struct effect *finding_add_effect(struct scene *scene, struct finding *finding, const char *id,
+                                  const struct ref *subject, const char *summary)
+{
+    LIST_EACH (struct effect, known, &finding->effects) {
+        if (text_is(known->id, id) && ref_equal(&known->subject, subject) &&
+            text_is(known->summary, summary))
+            return known;
+    }
+    struct effect *effect = arena_alloc(scene->arena, sizeof *effect);
+    *effect = (struct effect){.id = id, .subject = *subject, .summary = summary};
+    list_push(&finding->effects, scene->arena, effect);
+    return effect;
+}
+
+void finding_absorb(struct scene *scene, struct finding *root, struct finding *consequence)
+{
+    if (root == consequence)
+        return;
+    struct effect *effect = finding_add_effect(scene, root, consequence->id, &consequence->subject,
+                                               finding_summary(scene->arena, consequence));
+    add_evidence(scene, &effect->evidence, &consequence->evidence);
+    LIST_EACH (const struct effect, further, &consequence->effects)
+        list_push(&root->effects, scene->arena, further);
+    LIST_EACH (const char, node, &consequence->nodes)
+        list_push(&root->nodes, scene->arena, node);
+    if (consequence->severity < root->severity) {
+        root->severity = consequence->severity;
+        root->since = consequence->since;
+    }
+
+    list_remove(&scene->report->findings, consequence);
+    map_remove(&scene->findings, consequence->key);
+    LIST_EACH (struct rollout, rollout, &scene->report->rollouts) {
+        if (list_has(&rollout->findings, consequence)) {
+            list_remove(&rollout->findings, consequence);
+            rollout_attach(scene, rollout, root);
+        }
+    }
+}
+
+struct rollout *rollout_new(struct scene *scene, const char *system, const struct object *object,
+                            const char *target)
+{
+    struct rollout *rollout = arena_alloc(scene->arena, sizeof *rollout);
+    *rollout = (struct rollout){.ref = object->ref,
+                                .system = system,
+                                .target = target,
+                                .state = ROLLOUT_UNKNOWN,
+                                .width = 1};
+    list_push(&scene->report->rollouts, scene->arena, rollout);
+    return rollout;
+}
+
+struct step *rollout_add_step(struct scene *scene, struct rollout *rollout, struct step step)
+{
+    struct step *added = arena_copy(scene->arena, &step, sizeof step);
+    list_push(&rollout->steps, scene->arena, added);
+    return added;
+}
+
+void rollout_attach(struct scene *scene, struct rollout *rollout, struct finding *finding)
+{
+    if (rollout == NULL)
+        return;
+    if (!list_has(&rollout->findings, finding))
+        list_push(&rollout->findings, scene->arena, finding);
+    bool blocks = finding->severity == SEVERITY_ERROR && !finding->predicted;
+    if (blocks && rollout->state != ROLLOUT_FAILED && rollout->state != ROLLOUT_PAUSED)
+        rollout->state = ROLLOUT_STUCK;
+}
+
+struct finding *rollout_blame(struct scene *scene, struct rollout *rollout,
+                              const struct ref *subject, struct step *step,
+                              const struct cause *cause)
+{
+    struct finding *finding =
+        finding_raise(scene, subject, step != NULL ? step->name : NULL, cause);
+    rollout_attach(scene, rollout, finding);
+    if (step != NULL && cause->severity == SEVERITY_ERROR && !cause->predicted) {
+        step->state = STEP_FAILED;
+        step->note = cause->id;
+    }
+    return finding;
+}
+
+struct finding *rollout_blocker(const struct rollout *rollout)
+{
+    LIST_EACH (struct finding, finding, rollout != NULL ? &rollout->findings : NULL) {
+        if (finding->severity == SEVERITY_ERROR && !finding->predicted)
+            return finding;
+    }
+    return NULL;
+}
+
+void rollout_wait_on(struct scene *scene, struct rollout *rollout, struct finding *blocker,
+                     const char *summary)
+{
+    finding_add_effect(scene, blocker, "waiting", &rollout->ref, summary);
+    rollout_attach(scene, rollout, blocker);
+}
+
+size_t rollout_count(const struct rollout *rollout, enum step_state state)
+{
+    size_t count = 0;
+    LIST_EACH (const struct step, step, &rollout->steps)
+        count += step->state == state;
+    return count;
+}

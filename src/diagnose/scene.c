@@ -1,0 +1,242 @@
+#include "midwatch/diagnose/scene.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+
+void scene_begin(struct scene *scene, const struct brief *brief, struct arena *arena, int64_t now)
+{
+    *scene = (struct scene){.brief = brief,
+                            .arena = arena,
+                            .report = arena_alloc(arena, sizeof(struct report)),
+                            .now = now};
+    scene->report->now = now;
+}
+
+const struct cluster *scene_enter(struct scene *scene, const struct cluster *cluster)
+{
+    const struct cluster *before = scene->cluster;
+    scene->cluster = cluster;
+    scene->now = scene->report->now;
+    if (cluster->sight == SIGHT_STALE)
+        scene->now = clock_earlier(scene->now, cluster->since);
+    return before;
+}
+
+const char *scene_say(const struct scene *scene, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vprintf(scene->arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+/* One entry for each cluster and resource, holding the worst that any query for it met. */
+static void note_sighting(struct scene *scene, const struct kind *kind, enum sight sight,
+                          const char *problem)
+{
+    const char *resource = kind != NULL ? kind_resource(scene->arena, kind) : "pods/log";
+    const char *key = scene_say(scene, "%s %s", scene->cluster->name, resource);
+    struct sighting *sighting = map_get(&scene->sightings, key);
+    if (sighting == NULL) {
+        sighting = arena_alloc(scene->arena, sizeof *sighting);
+        *sighting = (struct sighting){.cluster = scene->cluster->name,
+                                      .kind = kind,
+                                      .resource = resource,
+                                      .sight = SIGHT_LIVE,
+                                      .problem = ""};
+        map_put(&scene->sightings, scene->arena, key, sighting);
+        list_push(&scene->report->sightings, scene->arena, sighting);
+    }
+    bool settled_as_blind = sight_is_blind(sighting->sight) && sighting->sight != SIGHT_SYNCING;
+    if (sight != SIGHT_LIVE && !settled_as_blind &&
+        (sight_is_blind(sight) || sighting->sight == SIGHT_LIVE)) {
+        sighting->sight = sight;
+        sighting->problem = problem;
+    }
+}
+
+static bool is_down(const struct cluster *cluster)
+{
+    return cluster->sight == SIGHT_STALE || cluster->sight == SIGHT_UNREACHABLE;
+}
+
+static enum sight need_exactly(struct scene *scene, const struct query *query)
+{
+    const struct cluster *cluster = scene->cluster;
+    const char *key = query_key(scene->arena, query);
+    const struct feed *feed = map_get(&cluster->feeds, key);
+    enum sight sight = feed != NULL ? feed->sight : SIGHT_SYNCING;
+    const char *problem = feed != NULL ? feed->problem : "";
+    if (sight == SIGHT_SYNCING && is_down(cluster)) {
+        sight = SIGHT_UNREACHABLE;
+        problem = cluster->problem;
+    }
+    if (!query->optional)
+        note_sighting(scene, query->kind, sight, problem);
+
+    const char *wanted_key = scene_say(scene, "%s %s", cluster->name, key);
+    if (map_get(&scene->wanted, wanted_key) == NULL) {
+        struct feed_want want = {.cluster = cluster->name, .query = *query};
+        list_push(&scene->report->wants.feeds, scene->arena,
+                  arena_copy(scene->arena, &want, sizeof want));
+        map_put(&scene->wanted, scene->arena, wanted_key, wanted_key);
+        scene->report->pending += sight == SIGHT_SYNCING;
+    }
+
+    /* When the whole cluster is cut off, its feeds stopped together and still agree. */
+    return sight == SIGHT_STALE && is_down(cluster) ? SIGHT_LIVE : sight;
+}
+
+static enum sight need_in_each(struct scene *scene, struct query query,
+                               const struct list *namespaces)
+{
+    enum sight worst = SIGHT_LIVE;
+    LIST_EACH (const char, namespace, namespaces) {
+        query.namespace = namespace;
+        enum sight sight = need_exactly(scene, &query);
+        if (worst == SIGHT_LIVE)
+            worst = sight;
+    }
+    return worst;
+}
+
+enum sight scene_need(struct scene *scene, struct query query)
+{
+    if (!query.kind->namespaced || !text_empty(query.namespace))
+        return need_exactly(scene, &query);
+    if (scene->brief->namespaces.count > 0 && query.kind->homes != NULL)
+        return need_in_each(scene, query, &scene->brief->namespaces);
+
+    enum sight sight = need_exactly(scene, &query);
+    if (sight == SIGHT_FORBIDDEN) {
+        /* Nobody need be able to list namespaces, so the likely ones are tried. */
+        struct list likely = text_split(scene->arena, text_or(query.kind->homes, ""), " ");
+        if (!text_empty(scene->cluster->details.namespace))
+            list_push_new_text(&likely, scene->arena, scene->cluster->details.namespace);
+        query.optional = true;
+        need_in_each(scene, query, &likely);
+    }
+    return sight;
+}
+
+const struct object *scene_need_one(struct scene *scene, struct query query, const char *name,
+                                    enum sight *sight)
+{
+    query.fields = scene_say(scene, "metadata.name=%s", name);
+    enum sight found = scene_need(scene, query);
+    if (sight != NULL)
+        *sight = found;
+    return scene_find(scene, query.kind, query.namespace, name);
+}
+
+const struct list *scene_objects(const struct scene *scene, const struct kind *kind)
+{
+    return cluster_objects(scene->cluster, kind);
+}
+
+const struct object *scene_find(const struct scene *scene, const struct kind *kind,
+                                const char *namespace, const char *name)
+{
+    return cluster_find(scene->cluster, kind, namespace, name);
+}
+
+const struct log *scene_log(struct scene *scene, struct log_want want)
+{
+    const struct log *log = map_get(&scene->cluster->logs, log_name_key(scene->arena, &want.name));
+    if (want.priority == LOG_BACKGROUND && !scene->brief->watching)
+        return log;
+    list_push(&scene->report->wants.logs, scene->arena,
+              arena_copy(scene->arena, &want, sizeof want));
+    if (want.priority == LOG_BACKGROUND)
+        return log;
+
+    enum sight sight = log != NULL ? log->sight : SIGHT_SYNCING;
+    if (sight == SIGHT_SYNCING)
+        scene->report->pending += !is_down(scene->cluster);
+    /* A node that restarts under a running Job takes its kubelet with it; that hides no fault. */
+    else if (sight == SIGHT_FORBIDDEN || (sight != SIGHT_LIVE && want.priority >= LOG_FAILING))
+        note_sighting(scene, NULL, sight, log->problem);
+    return log;
+}
+
+static int older_first(const void *left, const void *right)
+{
+    return (event_time(left) > event_time(right)) - (event_time(left) < event_time(right));
+}
+
+static struct map *event_index(struct scene *scene)
+{
+    struct map *index = map_get(&scene->events, scene->cluster->name);
+    if (index != NULL)
+        return index;
+    index = arena_alloc(scene->arena, sizeof *index);
+    map_put(&scene->events, scene->arena, scene->cluster->name, index);
+    LIST_EACH (const struct object, event, scene_objects(scene, &kind_event))
+        map_append(index, scene->arena, object_text(event, "involvedObject.name"), event);
+    return index;
+}
+
+const struct list *scene_events(struct scene *scene, const struct object *object)
+{
+    const struct list *namesakes =
+        object != NULL ? map_get(event_index(scene), object->ref.name) : NULL;
+    if (namesakes == NULL)
+        return NULL;
+
+    /* A retried Job has the name of the one before it, whose Events are still there. */
+    struct list *events = arena_alloc(scene->arena, sizeof *events);
+    LIST_EACH (const struct object, event, namesakes) {
+        const struct doc *about = object_at(event, "involvedObject");
+        const char *uid = doc_text(about, "uid");
+        bool same_life = text_empty(uid) || text_empty(object->uid) || text_is(uid, object->uid);
+        if (same_life && text_is(doc_text(about, "kind"), object->ref.kind->name) &&
+            text_is(doc_text(about, "namespace"), object->ref.namespace))
+            list_push(events, scene->arena, event);
+    }
+    list_sort(events, older_first);
+    return events;
+}
+
+const struct object *scene_last_event(struct scene *scene, const struct object *object,
+                                      const char *reasons)
+{
+    const struct list *events = scene_events(scene, object);
+    const struct object *last = NULL;
+    LIST_EACH (const struct object, event, events) {
+        if (text_is_any(object_text(event, "reason"), reasons))
+            last = event;
+    }
+    return last;
+}
+
+bool scene_past(struct scene *scene, int64_t deadline)
+{
+    if (scene->now >= deadline)
+        return true;
+    if (scene->now == scene->report->now)
+        scene->report->next_deadline = clock_earlier(scene->report->next_deadline, deadline);
+    return false;
+}
+
+bool scene_overdue(struct scene *scene, int64_t since, enum limit limit)
+{
+    return since != 0 && scene_past(scene, since + scene->brief->config->limits[limit]);
+}
+
+const char *scene_limit_text(const struct scene *scene, enum limit limit)
+{
+    const char *length = clock_format_duration(scene->arena, scene->brief->config->limits[limit]);
+    return scene_say(scene, "no change for %s (limits.%s)", length, limit_name(limit));
+}
+
+const char *scene_age(const struct scene *scene, int64_t since)
+{
+    return clock_format_duration(scene->arena, scene->now - since);
+}
+
+void scene_link(struct scene *scene, const struct ref *from, const struct ref *to)
+{
+    struct link link = {.from = *from, .to = *to};
+    list_push(&scene->report->links, scene->arena, arena_copy(scene->arena, &link, sizeof link));
+}

@@ -1,0 +1,206 @@
+#include "midwatch/doc/json.h"
+
+#include "midwatch/base/unicode.h"
+#include "midwatch/doc/builder.h"
+
+#include <cjson/cJSON.h>
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+size_t json_string_length(const char *quote, size_t left)
+{
+    size_t at = 1;
+    while (at < left) {
+        const char *next = memchr(quote + at, '"', left - at);
+        if (next == NULL)
+            break;
+        size_t backslashes = 0;
+        while (*(next - backslashes - 1) == '\\')
+            backslashes++;
+        at = (size_t)(next - quote) + 1;
+        if (backslashes % 2 == 0)
+            return at;
+    }
+    return left;
+}
+
+/* cJSON keeps numbers as doubles, so their digits are read from the text, in the same order. */
+struct conversion {
+    struct builder tree;
+    const char *unread;
+    const char *end;
+};
+
+static void copy_next_number(struct conversion *conversion, const char *key)
+{
+    const char *at = conversion->unread;
+    while (at < conversion->end && *at != '-' && !isdigit((unsigned char)*at))
+        at += *at == '"' ? json_string_length(at, (size_t)(conversion->end - at)) : 1;
+
+    char digits[64] = "";
+    for (size_t length = 0; at < conversion->end && *at != '\0' && strchr("+-.eE0123456789", *at);
+         at++) {
+        if (length < sizeof digits - 1)
+            digits[length++] = *at;
+    }
+    conversion->unread = at;
+    builder_scalar(&conversion->tree, key, DOC_NUMBER, digits);
+}
+
+static bool convert(struct conversion *conversion, const cJSON *item, int depth)
+{
+    struct builder *tree = &conversion->tree;
+    const char *key = item->string != NULL ? item->string : "";
+    if (cJSON_IsString(item)) {
+        builder_text(tree, key, item->valuestring);
+    } else if (cJSON_IsNumber(item)) {
+        copy_next_number(conversion, key);
+    } else if (cJSON_IsBool(item)) {
+        builder_bool(tree, key, cJSON_IsTrue(item));
+    } else if (cJSON_IsNull(item)) {
+        builder_scalar(tree, key, DOC_NULL, "");
+    } else {
+        builder_open(tree, key, cJSON_IsArray(item) ? DOC_ARRAY : DOC_OBJECT);
+        for (const cJSON *child = item->child; child != NULL; child = child->next) {
+            if (depth >= DOC_DEEPEST || !convert(conversion, child, depth + 1))
+                return false;
+        }
+        builder_close(tree);
+    }
+    return true;
+}
+
+enum {
+    ESCAPE_LENGTH = 6
+};
+
+static bool is_surrogate_escape(const char *text, size_t left, const char *second_digits)
+{
+    return left >= ESCAPE_LENGTH && strncasecmp(text, "\\ud", 3) == 0 && text[3] != '\0' &&
+           strchr(second_digits, text[3]) != NULL;
+}
+
+/* cJSON ends a string silently at \u0000, and refuses a whole text for half a surrogate pair. */
+static const char *mend_escapes(struct arena *arena, const char *text, size_t length)
+{
+    if (memmem(text, length, "\\u", 2) == NULL)
+        return text;
+
+    char *mended = arena_slice(arena, text, length);
+    for (size_t at = 0; at + ESCAPE_LENGTH <= length; at++) {
+        if (mended[at] != '\\')
+            continue;
+        char *escape = mended + at;
+        size_t left = length - at;
+        bool high = is_surrogate_escape(escape, left, "89abAB");
+        if (high && is_surrogate_escape(escape + ESCAPE_LENGTH, left - ESCAPE_LENGTH, "cdefCDEF"))
+            at += ESCAPE_LENGTH;
+        else if (is_surrogate_escape(escape, left, "89abcdefABCDEF") ||
+                 memcmp(escape, "\\u0000", ESCAPE_LENGTH) == 0)
+            memcpy(escape, "\\ufffd", ESCAPE_LENGTH);
+        at++;
+    }
+    return mended;
+}
+
+static size_t line_of(const char *text, const char *position)
+{
+    size_t line = 1;
+    for (; text < position; text++)
+        line += *text == '\n';
+    return line;
+}
+
+const struct doc *json_parse(struct arena *arena, const char *text, size_t length,
+                             struct error *error)
+{
+    text = mend_escapes(arena, text, length);
+    const char *end = text + length;
+    const char *stopped = text;
+    cJSON *root = cJSON_ParseWithLengthOpts(text, length, &stopped, false);
+    while (root != NULL && stopped < end && isspace((unsigned char)*stopped))
+        stopped++;
+
+    struct conversion conversion = {.unread = text, .end = end};
+    const struct doc *doc = NULL;
+    if (root == NULL || stopped != end)
+        error_set(error, "line %zu: malformed JSON", line_of(text, stopped));
+    else if (!convert(&conversion, root, 0))
+        error_set(error, "nested deeper than the limit of %d levels", DOC_DEEPEST);
+    else
+        doc = builder_finish(&conversion.tree, arena);
+    builder_clear(&conversion.tree);
+    cJSON_Delete(root);
+    return doc;
+}
+
+const struct doc *json_try(struct arena *arena, const char *text)
+{
+    struct error ignored;
+    return json_parse(arena, text, strlen(text), &ignored);
+}
+
+static cJSON *to_cjson(const struct doc *doc)
+{
+    switch (doc_type(doc)) {
+    case DOC_NULL:
+        return cJSON_CreateNull();
+    case DOC_BOOL:
+        return cJSON_CreateBool(doc_true(doc, ""));
+    case DOC_NUMBER:
+        return cJSON_CreateRaw(doc_value(doc));
+    case DOC_STRING:
+        return cJSON_CreateStringReference(doc_value(doc));
+    case DOC_ARRAY:
+    case DOC_OBJECT:
+        break;
+    }
+
+    bool is_array = doc_type(doc) == DOC_ARRAY;
+    cJSON *container = memory_checked(is_array ? cJSON_CreateArray() : cJSON_CreateObject());
+    DOC_EACH (child, doc) {
+        if (is_array)
+            cJSON_AddItemToArray(container, memory_checked(to_cjson(child)));
+        else
+            cJSON_AddItemToObjectCS(container, doc_key(child), memory_checked(to_cjson(child)));
+    }
+    return container;
+}
+
+static const char *print(struct arena *arena, const struct doc *doc,
+                         char *(*printer)(const cJSON *))
+{
+    cJSON *root = memory_checked(to_cjson(doc));
+    char *printed = memory_checked(printer(root));
+    const char *text = arena_text(arena, printed);
+    free(printed);
+    cJSON_Delete(root);
+    return text;
+}
+
+const char *json_format(struct arena *arena, const struct doc *doc)
+{
+    return print(arena, doc, cJSON_PrintUnformatted);
+}
+
+const char *json_format_pretty(struct arena *arena, const struct doc *doc)
+{
+    /* cJSON indents with tabs, which it escapes inside strings, and passes other bytes as they are.
+     */
+    const char *text = print(arena, doc, cJSON_Print);
+    struct buffer out = {0};
+    uint32_t previous = 0;
+    while (*text != '\0') {
+        uint32_t character = unicode_next(&text);
+        if (character == '\t')
+            buffer_add_text(&out, previous == ':' ? " " : "  ");
+        else if (character >= 0x7f && character < 0xa0)
+            buffer_printf(&out, "\\u%04x", (unsigned)character);
+        else
+            unicode_append(&out, character);
+        previous = character;
+    }
+    return buffer_finish(&out, arena);
+}

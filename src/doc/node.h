@@ -1,0 +1,43 @@
+/* How a tree lies in memory. */
+#ifndef MIDWATCH_DOC_NODE_H
+#define MIDWATCH_DOC_NODE_H
+
+#include "midwatch/doc/doc.h"
+
+/*
+ * After the header come the key and its NUL; then, from the next multiple of NODE_ALIGNMENT, a
+ * scalar's text and NUL, or the children one after another.
+ */
+struct doc {
+    /* Of the node with all that is under it, which is also the way to its next sibling. */
+    uint32_t size;
+    uint16_t key_length;
+    uint8_t type;
+    char key[];
+};
+
+enum {
+    NODE_ALIGNMENT = 4
+};
+
+static inline size_t node_align(size_t size)
+{
+    return (size + NODE_ALIGNMENT - 1) / NODE_ALIGNMENT * NODE_ALIGNMENT;
+}
+
+static inline size_t node_head_size(size_t key_length)
+{
+    return node_align(offsetof(struct doc, key) + key_length + 1);
+}
+
+static inline const void *node_offset(const struct doc *node, size_t offset)
+{
+    return (const char *)node + offset;
+}
+
+static inline const void *node_body(const struct doc *node)
+{
+    return node_offset(node, node_head_size(node->key_length));
+}
+
+#endif

@@ -1,0 +1,111 @@
+#include "midwatch/doc/sheet.h"
+
+#include "midwatch/base/file.h"
+#include "midwatch/base/text.h"
+#include "midwatch/doc/schema.h"
+#include "midwatch/doc/yaml.h"
+
+#include <string.h>
+
+struct mark {
+    size_t offset;
+    size_t line;
+};
+
+static void keep_mark(void *owner, size_t offset, size_t line)
+{
+    struct sheet *sheet = owner;
+    struct mark mark = {.offset = offset, .line = line};
+    if (sheet->root == NULL)
+        list_push(&sheet->marks, sheet->arena, arena_copy(sheet->arena, &mark, sizeof mark));
+}
+
+static void keep_root(void *owner, const struct doc *document)
+{
+    struct sheet *sheet = owner;
+    if (sheet->root == NULL)
+        sheet->root = doc_copy(sheet->arena, document);
+}
+
+bool sheet_parse(struct sheet *sheet, struct arena *arena, const char *name, const char *text,
+                 struct error *error)
+{
+    *sheet = (struct sheet){.name = name, .arena = arena, .error = error};
+    struct yaml_reader reader = {
+        .take_document = keep_root, .take_mark = keep_mark, .owner = sheet};
+    if (!yaml_read(text, strlen(text), &reader, error))
+        return error_prefix(error, "%s", name);
+
+    const struct doc *version = doc_at(sheet->root, "version");
+    if (version != NULL && !text_is(doc_value(version), "1"))
+        return sheet_fail(sheet, version,
+                          "format version %s needs a newer midwatch; this one reads version 1",
+                          doc_value(version));
+    return true;
+}
+
+bool sheet_load(struct sheet *sheet, struct arena *arena, const char *path, struct error *error)
+{
+    struct buffer contents = {.limit = YAML_TREE_LIMIT};
+    bool read = file_read_text(path, &contents, error) &&
+                sheet_parse(sheet, arena, path, buffer_text(&contents), error);
+    buffer_clear(&contents);
+    return read;
+}
+
+bool sheet_blame(const struct sheet *sheet, const struct doc *node)
+{
+    size_t offset = node != NULL ? (size_t)((const char *)node - (const char *)sheet->root) : 0;
+    size_t line = 1;
+    LIST_EACH (const struct mark, mark, &sheet->marks) {
+        if (mark->offset <= offset)
+            line = mark->line;
+    }
+    return error_prefix(sheet->error, "%s:%zu", sheet->name, line);
+}
+
+bool sheet_fail(const struct sheet *sheet, const struct doc *node, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    error_set(sheet->error, "%s", arena_vprintf(sheet->arena, format, arguments));
+    va_end(arguments);
+    return sheet_blame(sheet, node);
+}
+
+static enum doc_type type_named(const char *name)
+{
+    if (text_is(name, "list"))
+        return DOC_ARRAY;
+    if (text_is(name, "map"))
+        return DOC_OBJECT;
+    if (text_is(name, "number"))
+        return DOC_NUMBER;
+    return text_is(name, "bool") ? DOC_BOOL : DOC_STRING;
+}
+
+bool sheet_check(const struct sheet *sheet, const struct doc *object, const char *shape)
+{
+    struct list fields = text_split(sheet->arena, shape, " ");
+    struct list keys = {0};
+    LIST_EACH (const char, field, &fields)
+        list_push(&keys, sheet->arena, text_until(sheet->arena, field, ":"));
+    if (doc_type(object) != DOC_OBJECT && doc_type(object) != DOC_NULL)
+        return sheet_fail(sheet, object, "expected a mapping with the keys %s",
+                          list_join(&keys, sheet->arena, ", "));
+
+    DOC_EACH (member, object) {
+        if (!list_has_text(&keys, doc_key(member))) {
+            schema_unknown("key", doc_key(member), &keys, sheet->error);
+            return sheet_blame(sheet, member);
+        }
+        if (doc_get(object, doc_key(member)) != member)
+            return sheet_fail(sheet, member, "'%s' is given twice", doc_key(member));
+    }
+    LIST_EACH (const char, key, &keys) {
+        if (!schema_typed(object, key, type_named(text_tail(list_at(&fields, key_index), ':')),
+                          sheet->error))
+            return sheet_blame(sheet, doc_get(object, key));
+    }
+    return true;
+}

@@ -1,0 +1,329 @@
+#include "midwatch/kube/client.h"
+
+#include "midwatch/base/buffer.h"
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+#include "transfer.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+
+enum {
+    REPLY_LIMIT = 32 << 20
+};
+
+struct call {
+    struct client *client;
+    struct call_spec spec;
+    struct arena memory;
+    /* Has no handle while the call waits for a credential. */
+    struct transfer transfer;
+    unsigned credential_serial;
+    struct buffer body;
+    bool streaming;
+    int64_t started_ms;
+    /* Set when it has failed outside libcurl and waits for `done` to be called. */
+    const char *failure;
+};
+
+struct client {
+    struct loop *loop;
+    const struct profile *profile;
+    struct login *login;
+    struct login_listener listener;
+    FILE *trace;
+    CURLM *multi;
+    /* What the open connections were made with. */
+    char *certificate;
+    struct list calls;
+    struct timer curl_timer;
+    struct timer dispatch_timer;
+    int64_t last_heard_ms;
+};
+
+static void trace(const struct call *call, const char *outcome)
+{
+    const struct client *client = call->client;
+    if (client->trace == NULL)
+        return;
+    struct arena scratch = {0};
+    fprintf(client->trace, "%s %s %s %s %" PRId64 "ms %s\n", clock_format(&scratch, clock_now()),
+            client->profile->context, text_or(call->spec.method, "GET"), call->spec.path,
+            clock_ticks() - call->started_ms, outcome);
+    fflush(client->trace);
+    arena_clear(&scratch);
+}
+
+static void detach(struct call *call)
+{
+    if (call->transfer.handle != NULL)
+        curl_multi_remove_handle(call->client->multi, call->transfer.handle);
+    transfer_clear(&call->transfer);
+}
+
+static void release(struct call *call)
+{
+    detach(call);
+    list_remove(&call->client->calls, call);
+    buffer_clear(&call->body);
+    arena_clear(&call->memory);
+    free(call);
+}
+
+static void finish(struct call *call, const struct reply *reply)
+{
+    /* A server's words may echo the request, so of an answer only the status is noted. */
+    trace(call, reply->status != 0 ? arena_printf(&call->memory, "HTTP %d", reply->status)
+                                   : reply->problem);
+    if (reply->status == 401)
+        login_rejected(call->client->login, call->credential_serial);
+
+    detach(call);
+    list_remove(&call->client->calls, call);
+    call->spec.done(call->spec.owner, reply);
+    release(call);
+}
+
+static void collect_finished(struct client *client)
+{
+    int left = 0;
+    for (const CURLMsg *message; (message = curl_multi_info_read(client->multi, &left)) != NULL;) {
+        void *private = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private);
+        struct call *call = private;
+        struct reply reply = transfer_reply(&call->memory, &call->transfer, message->data.result,
+                                            buffer_text(&call->body));
+        finish(call, &reply);
+    }
+}
+
+static void on_socket_ready(void *owner, int descriptor, int events)
+{
+    struct client *client = owner;
+    int action = ((events & (POLLIN | POLLHUP)) != 0 ? CURL_CSELECT_IN : 0) |
+                 ((events & POLLOUT) != 0 ? CURL_CSELECT_OUT : 0) |
+                 ((events & (POLLERR | POLLNVAL)) != 0 ? CURL_CSELECT_ERR : 0);
+    int running = 0;
+    curl_multi_socket_action(client->multi, descriptor, action, &running);
+    collect_finished(client);
+}
+
+static void on_curl_timer(void *owner)
+{
+    on_socket_ready(owner, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static int watch_socket(CURL *handle, curl_socket_t socket, int what, void *owner, void *unused)
+{
+    struct client *client = owner;
+    (void)handle;
+    (void)unused;
+    if (what == CURL_POLL_REMOVE)
+        loop_unwatch(client->loop, socket);
+    else
+        loop_watch(client->loop, socket,
+                   ((what & CURL_POLL_IN) != 0 ? POLLIN : 0) |
+                       ((what & CURL_POLL_OUT) != 0 ? POLLOUT : 0),
+                   on_socket_ready, client);
+    return 0;
+}
+
+static int set_timer(CURLM *multi, long delay_ms, void *owner)
+{
+    struct client *client = owner;
+    (void)multi;
+    if (delay_ms < 0)
+        loop_cancel(client->loop, &client->curl_timer);
+    else
+        loop_schedule(client->loop, &client->curl_timer, delay_ms);
+    return 0;
+}
+
+static void open_multi(struct client *client)
+{
+    client->multi = memory_checked(curl_multi_init());
+    curl_multi_setopt(client->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(client->multi, CURLMOPT_SOCKETDATA, client);
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(client->multi, CURLMOPT_TIMERDATA, client);
+}
+
+static void close_multi(struct client *client)
+{
+    curl_multi_cleanup(client->multi);
+    loop_unwatch_all(client->loop, client);
+    loop_cancel(client->loop, &client->curl_timer);
+}
+
+static size_t take_header(char *bytes, size_t size, size_t count, void *owner)
+{
+    struct call *call = owner;
+    bool is_last = size * count <= 2 && (*bytes == '\r' || *bytes == '\n');
+    if (is_last && transfer_status(&call->transfer) == 200) {
+        call->client->last_heard_ms = clock_ticks();
+        login_accepted(call->client->login);
+        call->streaming = call->spec.take != NULL;
+        if (call->streaming)
+            trace(call, "streaming");
+        if (call->spec.opened != NULL)
+            call->spec.opened(call->spec.owner);
+    }
+    return size * count;
+}
+
+static size_t take_body(char *bytes, size_t size, size_t count, void *owner)
+{
+    struct call *call = owner;
+    size_t length = size * count;
+    if (!call->streaming)
+        return buffer_add(&call->body, bytes, length) ? length : 0;
+    call->client->last_heard_ms = clock_ticks();
+    return call->spec.take(call->spec.owner, bytes, length) ? length : 0;
+}
+
+static void launch(struct call *call, const struct credential *credential)
+{
+    transfer_prepare(&call->transfer, call->client->profile, credential, &call->spec);
+    call->credential_serial = credential->serial;
+
+    CURL *handle = call->transfer.handle;
+    curl_easy_setopt(handle, CURLOPT_PRIVATE, call);
+    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, take_header);
+    curl_easy_setopt(handle, CURLOPT_HEADERDATA, call);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_body);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, call);
+    curl_multi_add_handle(call->client->multi, handle);
+}
+
+static bool is_waiting(const struct call *call)
+{
+    return call->transfer.handle == NULL && call->failure == NULL;
+}
+
+static bool has_failed(const struct call *call)
+{
+    return call->failure != NULL;
+}
+
+static struct call *first_call(const struct client *client, bool (*test)(const struct call *))
+{
+    LIST_EACH (struct call, call, &client->calls) {
+        if (test(call))
+            return call;
+    }
+    return NULL;
+}
+
+static void launch_waiting(struct client *client)
+{
+    const char *problem = NULL;
+    const struct credential *credential = login_credential(client->login, &problem);
+    if (credential != NULL && !text_is(credential->certificate, client->certificate)) {
+        /* libcurl would go on using a connection made with the old certificate. */
+        memory_replace_text(&client->certificate, credential->certificate);
+        client_disconnect(client, "the client certificate changed");
+    }
+    LIST_EACH (struct call, call, &client->calls) {
+        if (is_waiting(call) && credential != NULL)
+            launch(call, credential);
+        else if (is_waiting(call) && problem != NULL)
+            call->failure = arena_text(&call->memory, problem);
+    }
+}
+
+static void dispatch(void *owner)
+{
+    struct client *client = owner;
+    if (first_call(client, is_waiting) != NULL)
+        launch_waiting(client);
+    for (struct call *call; (call = first_call(client, has_failed)) != NULL;)
+        finish(call, &(struct reply){.body = "", .problem = call->failure});
+}
+
+static void schedule_dispatch(void *owner)
+{
+    struct client *client = owner;
+    loop_schedule(client->loop, &client->dispatch_timer, 0);
+}
+
+struct client *client_new(struct logins *logins, const struct profile *profile, FILE *trace_file)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    struct client *client = memory_new(sizeof *client);
+    *client = (struct client){
+        .loop = logins->loop,
+        .profile = profile,
+        .login = logins_get(logins, profile),
+        .listener = {.changed = schedule_dispatch, .owner = client},
+        .trace = trace_file,
+        .certificate = memory_copy_text(profile->certificate),
+        .curl_timer = {.fire = on_curl_timer, .owner = client},
+        .dispatch_timer = {.fire = dispatch, .owner = client},
+    };
+    login_listen(client->login, &client->listener);
+    open_multi(client);
+    return client;
+}
+
+void client_free(struct client *client)
+{
+    while (client->calls.count > 0)
+        release(list_last(&client->calls));
+    close_multi(client);
+    loop_cancel(client->loop, &client->dispatch_timer);
+    login_unlisten(client->login, &client->listener);
+    list_clear(&client->calls);
+    free(client->certificate);
+    free(client);
+    curl_global_cleanup();
+}
+
+struct call *client_start(struct client *client, const struct call_spec *spec)
+{
+    struct call *call = memory_new(sizeof *call);
+    *call = (struct call){
+        .client = client, .spec = *spec, .body.limit = REPLY_LIMIT, .started_ms = clock_ticks()};
+    call->spec.method = arena_text(&call->memory, text_or(spec->method, "GET"));
+    call->spec.path = arena_text(&call->memory, spec->path);
+    call->spec.body = arena_text(&call->memory, text_or(spec->body, ""));
+    list_push(&client->calls, NULL, call);
+    schedule_dispatch(client);
+    return call;
+}
+
+void client_cancel(struct call **call)
+{
+    if (*call == NULL)
+        return;
+    trace(*call, "cancelled");
+    release(*call);
+    *call = NULL;
+}
+
+void client_disconnect(struct client *client, const char *why)
+{
+    LIST_EACH (struct call, call, &client->calls) {
+        if (call->transfer.handle != NULL)
+            call->failure = arena_text(&call->memory, why);
+        detach(call);
+    }
+    close_multi(client);
+    open_multi(client);
+    schedule_dispatch(client);
+}
+
+int64_t client_last_heard(const struct client *client)
+{
+    return client->last_heard_ms;
+}
+
+struct login *client_login(const struct client *client)
+{
+    return client->login;
+}
+
+struct loop *client_loop(const struct client *client)
+{
+    return client->loop;
+}

@@ -1,0 +1,181 @@
+#include "follower.h"
+
+#include "midwatch/base/codec.h"
+#include "midwatch/base/text.h"
+#include "midwatch/base/unicode.h"
+#include "midwatch/model/log.h"
+#include "midwatch/model/logtext.h"
+
+#include <stdlib.h>
+
+enum {
+    READ_TIMEOUT_MS = 120 * 1000,
+    FOLLOW_TIMEOUT_MS = 10 * 60 * 1000,
+    PATIENCE = 1
+};
+
+static void emit(const struct follower *follower, struct event event)
+{
+    event.cluster = follower->context->cluster;
+    event.log = &follower->want.name;
+    sink_send(&follower->context->sink, &event);
+}
+
+static void report(const struct follower *follower, enum sight sight, const char *problem)
+{
+    emit(follower, (struct event){.type = EVENT_LOG_STATE, .sight = sight, .text = problem});
+}
+
+static void take_line(void *owner, char *line, size_t length, bool cut)
+{
+    struct follower *follower = owner;
+    unicode_drop_nuls(line, length);
+    enum logcursor_verdict verdict = logcursor_judge(&follower->cursor, line);
+    if (verdict == LOGCURSOR_SKIP)
+        return;
+    if (verdict == LOGCURSOR_AFTER_GAP)
+        emit(follower,
+             (struct event){.type = EVENT_LOG_GAP,
+                            .text = "lines may be missing: the log was rotated during a break"});
+
+    struct event event = {.type = EVENT_LOG_LINE};
+    bool partial = false;
+    event.text = logtext_unstamp(line, &event.time, &partial);
+    emit(follower, event);
+    if (cut)
+        emit(follower, (struct event){.type = EVENT_LOG_GAP, .text = LOG_LINE_CUT});
+    follower->backoff.failures = 0;
+}
+
+static bool take_bytes(void *owner, const char *bytes, size_t length)
+{
+    struct follower *follower = owner;
+    lines_feed(&follower->lines, bytes, length);
+    return true;
+}
+
+static void on_opened(void *owner)
+{
+    struct follower *follower = owner;
+    /* Not sooner: what an earlier follower read is worth keeping if the pod turns out to be gone.
+     */
+    if (!follower->begun)
+        emit(follower, (struct event){.type = EVENT_LOG_BEGIN});
+    follower->begun = true;
+    if (follower->following)
+        report(follower, SIGHT_LIVE, NULL);
+}
+
+static void fail(struct follower *follower, const struct reply *reply)
+{
+    /* A 400 says that the container has not started, or that it has no earlier run. */
+    bool absent = reply_is(reply, 400) || reply_is(reply, 404);
+    bool hopeless = reply->status == 403 || (absent && follower->want.finished);
+    follower->backoff.longest_ms = hopeless ? 60 * 1000 : 5 * 1000;
+    follower->not_before_ms =
+        clock_ticks() + clock_later(backoff_next(&follower->backoff), reply->retry_after_ms);
+
+    if (reply->status == 403)
+        report(follower, SIGHT_FORBIDDEN, reply->problem);
+    else if (absent)
+        report(follower, SIGHT_NOT_COLLECTED, reply->problem);
+    else if (follower->backoff.failures > PATIENCE)
+        report(follower, follower->caught_up ? SIGHT_STALE : SIGHT_UNREACHABLE, reply->problem);
+}
+
+static void on_done(void *owner, const struct reply *reply)
+{
+    struct follower *follower = owner;
+    follower->call = NULL;
+    follower->served_ms = clock_ticks();
+    if (reply->problem != NULL) {
+        lines_clear(&follower->lines);
+        fail(follower, reply);
+        follower->ended(follower->owner);
+        return;
+    }
+
+    /* The kubelet also ends a stream in the middle of a line; that line will come again, whole. */
+    follower->complete = follower->asked_after_finish || follower->context->once;
+    if (follower->complete)
+        lines_finish(&follower->lines);
+    lines_clear(&follower->lines);
+    if (follower->following)
+        follower->not_before_ms = clock_ticks() + backoff_next(&follower->backoff);
+    follower->caught_up = true;
+    report(follower, SIGHT_LIVE, NULL);
+    follower->ended(follower->owner);
+}
+
+struct follower *follower_new(const struct reader_context *context, const struct log_want *want,
+                              void (*ended)(void *owner), void *owner)
+{
+    struct follower *follower = memory_new(sizeof *follower);
+    *follower = (struct follower){
+        .context = context,
+        .ended = ended,
+        .owner = owner,
+        .want = *want,
+        .backoff = {.first_ms = 400, .longest_ms = 5 * 1000},
+        .lines = {.take = take_line, .owner = follower, .partial.limit = LOG_LINE_LIMIT},
+    };
+    follower->want.cluster = context->cluster;
+    follower->want.name = log_name_copy(&follower->memory, &want->name);
+    follower->want.run = arena_text(&follower->memory, want->run);
+    follower->key = log_name_key(&follower->memory, &want->name);
+    return follower;
+}
+
+void follower_pause(struct follower *follower)
+{
+    client_cancel(&follower->call);
+    lines_clear(&follower->lines);
+    follower->served_ms = clock_ticks();
+}
+
+void follower_free(struct follower *follower)
+{
+    follower_pause(follower);
+    arena_clear(&follower->memory);
+    free(follower);
+}
+
+static const char *request_path(struct follower *follower, struct arena *arena)
+{
+    const struct log_name *name = &follower->want.name;
+    struct buffer path = {0};
+    buffer_printf(&path, "%s/log?timestamps=true&container=%s",
+                  kind_path(arena, &kind_pod, "v1", name->namespace, name->pod),
+                  codec_url_escape(arena, name->container));
+    if (name->previous)
+        buffer_add_text(&path, "&previous=true");
+    if (follower->following)
+        buffer_add_text(&path, "&follow=true");
+
+    int64_t since = logcursor_resume(&follower->cursor);
+    if (since != 0)
+        buffer_printf(&path, "&sinceTime=%s", codec_url_escape(arena, clock_format(arena, since)));
+    else if (follower->want.tail > 0)
+        buffer_printf(&path, "&tailLines=%d", follower->want.tail);
+    return buffer_finish(&path, arena);
+}
+
+void follower_start(struct follower *follower, bool follow)
+{
+    follower->following = follow;
+    follower->asked_after_finish = follower->want.finished;
+    follower->served_ms = clock_ticks();
+
+    /* The timeout on a followed log reopens one that a node or a proxy has silently dropped. */
+    struct arena scratch = {0};
+    struct call_spec spec = {
+        .path = request_path(follower, &scratch),
+        .timeout_ms = follow ? FOLLOW_TIMEOUT_MS : READ_TIMEOUT_MS,
+        .opened = on_opened,
+        .take = take_bytes,
+        .done = on_done,
+        .owner = follower,
+    };
+    follower->call = client_start(follower->context->client, &spec);
+    arena_clear(&scratch);
+}

@@ -1,0 +1,170 @@
+#include "midwatch/kube/logpool.h"
+
+#include "follower.h"
+#include "midwatch/base/map.h"
+#include "midwatch/base/text.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_FOLLOWED = 16,
+    MOST_READS = 8,
+    /* A running container without a stream of its own is read again after this, in its turn. */
+    REREAD_MS = 30 * 1000,
+    TICK_MS = 500,
+};
+
+struct logpool {
+    const struct reader_context *context;
+    /* Of struct follower, by key. */
+    struct map followers;
+    bool online;
+    struct timer timer;
+};
+
+static void schedule_soon(void *owner)
+{
+    struct logpool *pool = owner;
+    loop_hasten(client_loop(pool->context->client), &pool->timer, 0);
+}
+
+static bool is_following(const struct follower *follower)
+{
+    return follower->call != NULL && follower->following;
+}
+
+/* Among equals, one that holds a stream keeps it; then the longest unserved goes first. */
+static int most_urgent_first(const void *left, const void *right)
+{
+    const struct follower *a = left;
+    const struct follower *b = right;
+    if (a->want.priority != b->want.priority)
+        return a->want.priority > b->want.priority ? -1 : 1;
+    if (is_following(a) != is_following(b))
+        return is_following(a) ? -1 : 1;
+    return (a->served_ms > b->served_ms) - (a->served_ms < b->served_ms);
+}
+
+struct turn {
+    int64_t now_ms;
+    size_t followed;
+    size_t reads;
+};
+
+static void serve(const struct logpool *pool, struct follower *follower, struct turn *turn)
+{
+    bool grows = !follower->want.finished && !pool->context->once;
+    bool gets_stream = grows && follower->caught_up && turn->followed < MOST_FOLLOWED;
+    turn->followed += gets_stream;
+    if (is_following(follower) && !gets_stream)
+        follower_pause(follower);
+    if (follower->call != NULL || turn->now_ms < follower->not_before_ms)
+        return;
+
+    /* The first request is a plain read, since only its end shows that the past is all there. */
+    bool read_due =
+        !grows || !follower->caught_up || turn->now_ms - follower->served_ms >= REREAD_MS;
+    if (gets_stream) {
+        follower_start(follower, true);
+    } else if (read_due && turn->reads < MOST_READS) {
+        follower_start(follower, false);
+        turn->reads++;
+    }
+}
+
+static void schedule(void *owner)
+{
+    struct logpool *pool = owner;
+    struct turn turn = {.now_ms = clock_ticks()};
+    struct list unfinished = {0};
+    MAP_EACH (struct follower, follower, &pool->followers) {
+        if (!follower->complete && pool->online)
+            list_push(&unfinished, NULL, follower);
+        turn.reads += follower->call != NULL && !follower->following;
+    }
+    list_sort(&unfinished, most_urgent_first);
+
+    bool some_wait = false;
+    LIST_EACH (struct follower, follower, &unfinished) {
+        serve(pool, follower, &turn);
+        some_wait |= follower->call == NULL;
+    }
+    if (some_wait)
+        loop_schedule(client_loop(pool->context->client), &pool->timer, TICK_MS);
+    list_clear(&unfinished);
+}
+
+struct logpool *logpool_new(const struct reader_context *context)
+{
+    struct logpool *pool = memory_new(sizeof *pool);
+    *pool = (struct logpool){
+        .context = context, .online = true, .timer = {.fire = schedule, .owner = pool}};
+    return pool;
+}
+
+void logpool_free(struct logpool *pool)
+{
+    logpool_want(pool, NULL);
+    loop_cancel(client_loop(pool->context->client), &pool->timer);
+    free(pool);
+}
+
+/* Moves the want's follower from the pool into `kept`. Returns whether anything about it is new. */
+static bool keep(struct logpool *pool, struct map *kept, const struct log_want *want,
+                 const char *key)
+{
+    struct follower *follower = map_get(kept, key);
+    if (follower != NULL) {
+        if (want->priority > follower->want.priority)
+            follower->want.priority = want->priority;
+        return true;
+    }
+
+    follower = map_get(&pool->followers, key);
+    bool known = follower != NULL && text_is(follower->want.run, want->run);
+    if (known)
+        map_remove(&pool->followers, key);
+    else
+        follower = follower_new(pool->context, want, schedule_soon, pool);
+
+    bool changed = !known || follower->want.finished != want->finished ||
+                   follower->want.priority != want->priority;
+    if (follower->want.finished != want->finished)
+        follower->not_before_ms = 0;
+    follower->want.finished = want->finished;
+    follower->want.priority = want->priority;
+    map_put(kept, NULL, follower->key, follower);
+    return changed;
+}
+
+void logpool_want(struct logpool *pool, const struct list *wants)
+{
+    struct arena scratch = {0};
+    struct map kept = {0};
+    bool changed = false;
+    LIST_EACH (const struct log_want, want, wants) {
+        if (text_is(want->cluster, pool->context->cluster))
+            changed |= keep(pool, &kept, want, log_name_key(&scratch, &want->name));
+    }
+    arena_clear(&scratch);
+
+    changed |= pool->followers.count > 0;
+    MAP_EACH (struct follower, unwanted, &pool->followers)
+        follower_free(unwanted);
+    map_clear(&pool->followers);
+    pool->followers = kept;
+    if (changed)
+        schedule_soon(pool);
+}
+
+void logpool_set_online(struct logpool *pool, bool online)
+{
+    if (pool->online == online)
+        return;
+    pool->online = online;
+    MAP_EACH (struct follower, follower, &pool->followers) {
+        follower_pause(follower);
+        follower->not_before_ms = 0;
+    }
+    schedule_soon(pool);
+}

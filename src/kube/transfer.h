@@ -1,0 +1,24 @@
+/* Sets up one libcurl transfer, and reads its outcome. */
+#ifndef MIDWATCH_KUBE_TRANSFER_H
+#define MIDWATCH_KUBE_TRANSFER_H
+
+#include "midwatch/kube/client.h"
+
+#include <curl/curl.h>
+
+struct transfer {
+    CURL *handle;
+    struct curl_slist *headers;
+    struct curl_slist *connect_to;
+    char error_text[CURL_ERROR_SIZE];
+};
+
+void transfer_prepare(struct transfer *transfer, const struct profile *profile,
+                      const struct credential *credential, const struct call_spec *spec);
+void transfer_clear(struct transfer *transfer);
+
+int transfer_status(const struct transfer *transfer);
+struct reply transfer_reply(struct arena *arena, const struct transfer *transfer, CURLcode result,
+                            const char *body);
+
+#endif

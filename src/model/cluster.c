@@ -1,0 +1,263 @@
+#include "midwatch/model/cluster.h"
+
+#include "midwatch/base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct claim {
+    const struct feed *feed;
+    unsigned generation;
+    struct claim *next;
+};
+
+struct entry {
+    struct object *object;
+    struct claim *claims;
+};
+
+/* The objects of one kind. */
+struct shelf {
+    const struct kind *kind;
+    struct map entries;
+    struct list sorted;
+    bool sorted_is_current;
+};
+
+/* A feed with the texts that it points to. */
+struct owned_feed {
+    struct feed feed;
+    struct arena memory;
+};
+
+struct cluster *cluster_new(const char *name)
+{
+    struct cluster *cluster = memory_new(sizeof *cluster);
+    cluster->name = arena_text(&cluster->memory, name);
+    cluster->details = (struct cluster_details){.server = "", .identity = "", .namespace = ""};
+    cluster->problem = memory_copy_text("");
+    return cluster;
+}
+
+static void free_entry(struct entry *entry)
+{
+    while (entry->claims != NULL) {
+        struct claim *next = entry->claims->next;
+        free(entry->claims);
+        entry->claims = next;
+    }
+    free(entry->object);
+    free(entry);
+}
+
+static void free_feed(struct feed *feed)
+{
+    struct owned_feed *owned = (struct owned_feed *)feed;
+    free(feed->problem);
+    arena_clear(&owned->memory);
+    free(owned);
+}
+
+void cluster_free(struct cluster *cluster)
+{
+    LIST_EACH (struct shelf, shelf, &cluster->shelves) {
+        MAP_EACH (struct entry, entry, &shelf->entries)
+            free_entry(entry);
+        map_clear(&shelf->entries);
+        list_clear(&shelf->sorted);
+    }
+    MAP_EACH (struct feed, feed, &cluster->feeds)
+        free_feed(feed);
+    MAP_EACH (struct log, log, &cluster->logs)
+        log_free(log);
+    map_clear(&cluster->feeds);
+    map_clear(&cluster->logs);
+    free(cluster->problem);
+    arena_clear(&cluster->memory);
+    free(cluster);
+}
+
+static struct shelf *find_shelf(const struct cluster *cluster, const struct kind *kind)
+{
+    LIST_EACH (struct shelf, shelf, cluster != NULL ? &cluster->shelves : NULL) {
+        if (shelf->kind == kind)
+            return shelf;
+    }
+    return NULL;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    const struct object *a = left;
+    const struct object *b = right;
+    return strcmp(a->key, b->key);
+}
+
+const struct list *cluster_objects(const struct cluster *cluster, const struct kind *kind)
+{
+    static const struct list none = {0};
+    struct shelf *shelf = find_shelf(cluster, kind);
+    if (shelf == NULL)
+        return &none;
+
+    if (!shelf->sorted_is_current) {
+        shelf->sorted.count = 0;
+        MAP_EACH (const struct entry, entry, &shelf->entries)
+            list_push(&shelf->sorted, NULL, entry->object);
+        list_sort(&shelf->sorted, compare_keys);
+        shelf->sorted_is_current = true;
+    }
+    return &shelf->sorted;
+}
+
+const struct object *cluster_find(const struct cluster *cluster, const struct kind *kind,
+                                  const char *namespace, const char *name)
+{
+    const struct shelf *shelf = find_shelf(cluster, kind);
+    if (shelf == NULL)
+        return NULL;
+
+    char *key =
+        kind->namespaced && !text_empty(namespace) ? memory_printf("%s/%s", namespace, name) : NULL;
+    const struct entry *entry = map_get(&shelf->entries, key != NULL ? key : name);
+    free(key);
+    return entry != NULL ? entry->object : NULL;
+}
+
+struct feed *cluster_feed(struct cluster *cluster, const struct query *query)
+{
+    struct arena memory = {0};
+    const char *key = query_key(&memory, query);
+    struct feed *known = map_get(&cluster->feeds, key);
+    if (known != NULL) {
+        arena_clear(&memory);
+        return known;
+    }
+
+    struct owned_feed *owned = memory_new(sizeof *owned);
+    owned->feed = (struct feed){
+        .query = query_copy(&memory, query), .key = key, .problem = memory_copy_text("")};
+    owned->memory = memory;
+    map_put(&cluster->feeds, NULL, key, &owned->feed);
+
+    if (find_shelf(cluster, query->kind) == NULL) {
+        struct shelf *shelf = arena_alloc(&cluster->memory, sizeof *shelf);
+        shelf->kind = query->kind;
+        list_push(&cluster->shelves, &cluster->memory, shelf);
+    }
+    return &owned->feed;
+}
+
+static struct claim **find_claim(struct entry *entry, const struct feed *feed)
+{
+    struct claim **link = &entry->claims;
+    while (*link != NULL && (*link)->feed != feed)
+        link = &(*link)->next;
+    return link;
+}
+
+/* An update keeps its place in the order, which saves sorting thousands of objects again. */
+static void replace_in_order(struct shelf *shelf, struct object *object)
+{
+    size_t low = 0;
+    size_t high = shelf->sorted_is_current ? shelf->sorted.count : 0;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        int order = compare_keys(object, shelf->sorted.items[middle]);
+        if (order == 0) {
+            shelf->sorted.items[middle] = object;
+            return;
+        }
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+}
+
+static bool same_contents(const struct object *left, const struct object *right)
+{
+    size_t size = doc_size(left->doc);
+    return size == doc_size(right->doc) && memcmp(left->doc, right->doc, size) == 0;
+}
+
+bool cluster_put(struct cluster *cluster, const struct feed *feed, struct object *object)
+{
+    struct shelf *shelf = find_shelf(cluster, feed->query.kind);
+    struct entry *entry = map_get(&shelf->entries, object->key);
+    if (entry == NULL) {
+        entry = memory_new(sizeof *entry);
+        shelf->sorted_is_current = false;
+    }
+
+    struct claim **claim = find_claim(entry, feed);
+    bool changed = *claim == NULL || !same_contents(entry->object, object);
+    if (*claim == NULL)
+        *claim = memory_new(sizeof **claim);
+    (*claim)->feed = feed;
+    (*claim)->generation = feed->generation;
+
+    map_put(&shelf->entries, NULL, object->key, entry);
+    replace_in_order(shelf, object);
+    free(entry->object);
+    entry->object = object;
+    return changed;
+}
+
+static bool release(struct shelf *shelf, struct entry *entry, const struct feed *feed)
+{
+    struct claim **link = find_claim(entry, feed);
+    struct claim *claim = *link;
+    if (claim == NULL)
+        return false;
+    *link = claim->next;
+    free(claim);
+
+    if (entry->claims == NULL) {
+        map_remove(&shelf->entries, entry->object->key);
+        free_entry(entry);
+        shelf->sorted_is_current = false;
+    }
+    return true;
+}
+
+bool cluster_remove(struct cluster *cluster, const struct feed *feed, const char *key)
+{
+    struct shelf *shelf = find_shelf(cluster, feed->query.kind);
+    struct entry *entry = map_get(&shelf->entries, key);
+    return entry != NULL && release(shelf, entry, feed);
+}
+
+bool cluster_sweep(struct cluster *cluster, const struct feed *feed)
+{
+    struct shelf *shelf = find_shelf(cluster, feed->query.kind);
+    struct list missed = {0};
+    MAP_EACH (struct entry, entry, &shelf->entries) {
+        const struct claim *claim = *find_claim(entry, feed);
+        if (claim != NULL && claim->generation != feed->generation)
+            list_push(&missed, NULL, entry);
+    }
+    LIST_EACH (struct entry, entry, &missed)
+        release(shelf, entry, feed);
+
+    bool changed = missed.count > 0;
+    list_clear(&missed);
+    return changed;
+}
+
+void cluster_close_feed(struct cluster *cluster, struct feed *feed)
+{
+    feed->generation++;
+    cluster_sweep(cluster, feed);
+    map_remove(&cluster->feeds, feed->key);
+    free_feed(feed);
+}
+
+void cluster_visit_feed(const struct cluster *cluster, const struct feed *feed,
+                        void (*visit)(void *owner, const struct object *object), void *owner)
+{
+    MAP_EACH (struct entry, entry, &find_shelf(cluster, feed->query.kind)->entries) {
+        if (*find_claim(entry, feed) != NULL)
+            visit(owner, entry->object);
+    }
+}

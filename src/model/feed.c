@@ -1,0 +1,67 @@
+#include "midwatch/model/feed.h"
+
+#include "midwatch/base/text.h"
+
+const char *sight_name(enum sight sight)
+{
+    static const char *const names[SIGHT_COUNT] = {
+        [SIGHT_SYNCING] = "syncing",
+        [SIGHT_LIVE] = "live",
+        [SIGHT_STALE] = "stale",
+        [SIGHT_UNREACHABLE] = "unreachable",
+        [SIGHT_FORBIDDEN] = "forbidden",
+        [SIGHT_NOT_INSTALLED] = "not installed",
+        [SIGHT_NOT_COLLECTED] = "not collected",
+    };
+    return names[sight];
+}
+
+enum sight sight_named(const char *name)
+{
+    for (enum sight sight = 0; sight < SIGHT_COUNT; sight++) {
+        if (text_is(sight_name(sight), name))
+            return sight;
+    }
+    return SIGHT_NOT_COLLECTED;
+}
+
+bool sight_is_blind(enum sight sight)
+{
+    return sight != SIGHT_LIVE && sight != SIGHT_NOT_INSTALLED && sight != SIGHT_NOT_COLLECTED;
+}
+
+const char *query_key(struct arena *arena, const struct query *query)
+{
+    return arena_printf(arena, "%s.%s %s %s %s", query->kind->plural, query->kind->group,
+                        text_or(query->namespace, "*"), text_or(query->labels, "*"),
+                        text_or(query->fields, "*"));
+}
+
+struct query query_copy(struct arena *arena, const struct query *query)
+{
+    return (struct query){
+        .kind = query->kind,
+        .namespace = arena_text(arena, text_or(query->namespace, "")),
+        .labels = arena_text(arena, text_or(query->labels, "")),
+        .fields = arena_text(arena, text_or(query->fields, "")),
+        .optional = query->optional,
+    };
+}
+
+const char *log_name_key(struct arena *arena, const struct log_name *name)
+{
+    if (text_empty(name->container))
+        return arena_text(arena, name->pod);
+    return arena_printf(arena, "%s/%s/%s%s", name->namespace, name->pod, name->container,
+                        name->previous ? " (previous)" : "");
+}
+
+struct log_name log_name_copy(struct arena *arena, const struct log_name *name)
+{
+    return (struct log_name){
+        .namespace = arena_text(arena, name->namespace),
+        .pod = arena_text(arena, name->pod),
+        .container = arena_text(arena, name->container),
+        .previous = name->previous,
+    };
+}

@@ -1,0 +1,178 @@
+#include "midwatch/model/kind.h"
+
+#include "midwatch/base/buffer.h"
+#include "midwatch/base/codec.h"
+#include "midwatch/base/text.h"
+#include "midwatch/doc/edit.h"
+
+/* The server notes who set each label. One set with kubectl was set by a person. */
+static const struct doc *note_labels_set_by_hand(struct arena *arena, const struct doc *node)
+{
+    DOC_EACH (entry, doc_at(node, "metadata.managedFields")) {
+        const struct doc *labels = doc_at(entry, "fieldsV1.f:metadata.f:labels");
+        if (labels != NULL && text_starts(doc_text(entry, "manager"), "kubectl"))
+            node = edit_set(arena, node, "setByHand",
+                            edit_merge(arena, doc_at(node, "setByHand"), labels));
+    }
+    return node;
+}
+
+const struct kind kind_node = {
+    .digest = note_labels_set_by_hand,
+    .group = "",
+    .name = "Node",
+    .plural = "nodes",
+    .versions = "v1",
+    .built_in = true,
+    .fields = "setByHand spec{unschedulable taints providerID} "
+              "status{conditions{type status reason message lastTransitionTime} addresses "
+              "volumesAttached{name} "
+              "nodeInfo{kubeletVersion kernelVersion osImage operatingSystem}}",
+};
+
+#define CONTAINER "{name image securityContext{windowsOptions}}"
+#define STATE "{waiting running terminated{exitCode reason message startedAt finishedAt}}"
+#define CONTAINER_STATUS "{name restartCount state" STATE " lastState" STATE "}"
+
+const struct kind kind_pod = {
+    .group = "",
+    .name = "Pod",
+    .plural = "pods",
+    .versions = "v1",
+    .namespaced = true,
+    .built_in = true,
+    .fields =
+        "spec{nodeName runtimeClassName securityContext{windowsOptions} volumes{emptyDir "
+        "persistentVolumeClaim} "
+        "initContainers" CONTAINER " containers" CONTAINER "} "
+        "status{phase reason message conditions{type status reason message lastTransitionTime} "
+        "initContainerStatuses" CONTAINER_STATUS " containerStatuses" CONTAINER_STATUS "}",
+};
+
+const struct kind kind_job = {
+    .group = "batch",
+    .name = "Job",
+    .plural = "jobs",
+    .versions = "v1",
+    .namespaced = true,
+    .built_in = true,
+    .fields =
+        "spec{parallelism backoffLimit activeDeadlineSeconds template{spec{containers" CONTAINER
+        "}}} "
+        "status{active failed succeeded startTime completionTime conditions{type status reason "
+        "message lastTransitionTime}}",
+};
+
+const struct kind kind_event = {
+    .group = "",
+    .name = "Event",
+    .plural = "events",
+    .versions = "v1",
+    .namespaced = true,
+    .built_in = true,
+    .fields = "type reason message count firstTimestamp lastTimestamp eventTime series "
+              "involvedObject{kind namespace name uid}",
+};
+
+const struct kind kind_namespace = {
+    .group = "",
+    .name = "Namespace",
+    .plural = "namespaces",
+    .versions = "v1",
+    .built_in = true,
+    .fields = "",
+};
+
+const struct kind kind_deployment = {
+    .group = "apps",
+    .name = "Deployment",
+    .plural = "deployments",
+    .versions = "v1",
+    .namespaced = true,
+    .built_in = true,
+    .fields = "spec{replicas template{metadata{labels} spec{containers{name image}}}} "
+              "status{readyReplicas conditions{type status reason message lastTransitionTime}}",
+};
+
+const struct kind kind_budget = {
+    .group = "policy",
+    .name = "PodDisruptionBudget",
+    .plural = "poddisruptionbudgets",
+    .versions = "v1",
+    .namespaced = true,
+    .built_in = true,
+    .fields = "spec status{disruptionsAllowed currentHealthy desiredHealthy expectedPods}",
+};
+
+const struct kind kind_account = {
+    .group = "",
+    .name = "ServiceAccount",
+    .plural = "serviceaccounts",
+    .versions = "v1",
+    .namespaced = true,
+    .built_in = true,
+    .fields = "",
+};
+
+const struct kind kind_secret = {
+    .group = "",
+    .name = "Secret",
+    .plural = "secrets",
+    .versions = "v1",
+    .namespaced = true,
+    .built_in = true,
+    .names_only = true,
+    .fields = "",
+};
+
+/* Of a schema, three levels of field names are enough to tell what it would prune. */
+const struct kind kind_definition = {
+    .group = "apiextensions.k8s.io",
+    .name = "CustomResourceDefinition",
+    .plural = "customresourcedefinitions",
+    .versions = "v1",
+    .built_in = true,
+    .fields = "spec{versions{name served "
+              "schema{openAPIV3Schema{x-kubernetes-preserve-unknown-fields properties{spec}}}}}",
+};
+
+const struct kind kind_log_file = {.group = "", .name = "Log", .plural = "logs", .fields = ""};
+
+const struct kind kind_note = {.group = "midwatch.invalid",
+                               .name = "Note",
+                               .plural = "notes",
+                               .versions = "v1",
+                               .fields = "contents"};
+
+const struct kind *const kinds_core[] = {
+    &kind_node,   &kind_pod,     &kind_job,    &kind_event,      &kind_namespace, &kind_deployment,
+    &kind_budget, &kind_account, &kind_secret, &kind_definition, &kind_note,      NULL,
+};
+
+const char *kind_resource(struct arena *arena, const struct kind *kind)
+{
+    return text_empty(kind->group) ? kind->plural
+                                   : arena_printf(arena, "%s.%s", kind->plural, kind->group);
+}
+
+const char *kind_api_version(struct arena *arena, const struct kind *kind, const char *version)
+{
+    return text_empty(kind->group) ? version : arena_printf(arena, "%s/%s", kind->group, version);
+}
+
+const char *kind_path(struct arena *arena, const struct kind *kind, const char *api_version,
+                      const char *namespace, const char *name)
+{
+    struct buffer path = {0};
+    const char *version = codec_url_escape(arena, text_tail(api_version, '/'));
+    if (text_empty(kind->group))
+        buffer_printf(&path, "/api/%s", version);
+    else
+        buffer_printf(&path, "/apis/%s/%s", kind->group, version);
+    if (kind->namespaced && !text_empty(namespace))
+        buffer_printf(&path, "/namespaces/%s", codec_url_escape(arena, namespace));
+    buffer_printf(&path, "/%s", kind->plural);
+    if (!text_empty(name))
+        buffer_printf(&path, "/%s", codec_url_escape(arena, name));
+    return buffer_finish(&path, arena);
+}

@@ -1,0 +1,162 @@
+#include "midwatch/model/report_json.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+
+static void add_time(struct builder *out, const char *key, int64_t time)
+{
+    struct arena scratch = {0};
+    if (time != 0)
+        builder_text(out, key, clock_format(&scratch, time));
+    else
+        builder_scalar(out, key, DOC_NULL, "");
+    arena_clear(&scratch);
+}
+
+static void add_if_any(struct builder *out, const char *key, const char *text)
+{
+    if (!text_empty(text))
+        builder_text(out, key, text);
+}
+
+static void add_identity(struct builder *out, const struct ref *ref)
+{
+    builder_text(out, "kind", ref->kind->name);
+    builder_text(out, "namespace", ref->namespace);
+    builder_text(out, "name", ref->name);
+}
+
+static void add_subject(struct builder *out, const struct ref *ref)
+{
+    builder_open(out, "subject", DOC_OBJECT);
+    add_identity(out, ref);
+    builder_close(out);
+}
+
+static void add_evidence(struct builder *out, const struct list *all)
+{
+    builder_open(out, "evidence", DOC_ARRAY);
+    LIST_EACH (const struct evidence, evidence, all) {
+        builder_open(out, "", DOC_OBJECT);
+        builder_text(out, "source", evidence->source);
+        builder_text(out, "text", evidence->text);
+        builder_close(out);
+    }
+    builder_close(out);
+}
+
+void finding_json(struct builder *out, const struct finding *finding)
+{
+    builder_open(out, "", DOC_OBJECT);
+    builder_text(out, "id", finding->id);
+    add_if_any(out, "class", finding->class);
+    builder_text(out, "severity", severity_name(finding->severity));
+    if (finding->predicted)
+        builder_bool(out, "predicted", true);
+    builder_text(out, "cluster", finding->subject.cluster);
+    add_subject(out, &finding->subject);
+    builder_texts(out, "nodes", &finding->nodes);
+    add_time(out, "since", finding->since);
+    builder_text(out, "summary", finding->summary);
+    add_if_any(out, "because", finding->because);
+    builder_text(out, "rule", finding->rule);
+    add_evidence(out, &finding->evidence);
+
+    builder_open(out, "effects", DOC_ARRAY);
+    LIST_EACH (const struct effect, effect, &finding->effects) {
+        builder_open(out, "", DOC_OBJECT);
+        builder_text(out, "id", effect->id);
+        add_subject(out, &effect->subject);
+        builder_text(out, "summary", effect->summary);
+        add_evidence(out, &effect->evidence);
+        builder_close(out);
+    }
+    builder_close(out);
+    builder_text(out, "advice", finding->advice);
+    builder_texts(out, "actions", &finding->actions);
+    builder_close(out);
+}
+
+static void add_step(struct builder *out, const struct step *step)
+{
+    builder_open(out, "", DOC_OBJECT);
+    builder_text(out, "name", step->name);
+    builder_text(out, "phase", step->phase);
+    add_time(out, "since", step->since);
+    add_if_any(out, "node", step->node);
+    add_if_any(out, "version", step->version);
+    add_if_any(out, "note", step->note);
+    if (step->attempts > 0)
+        builder_integer(out, "attempts", step->attempts);
+    builder_close(out);
+}
+
+static void add_rollout(struct builder *out, const struct rollout *rollout)
+{
+    builder_open(out, "", DOC_OBJECT);
+    builder_text(out, "cluster", rollout->ref.cluster);
+    builder_text(out, "system", rollout->system);
+    add_identity(out, &rollout->ref);
+    builder_text(out, "target", rollout->target);
+    builder_text(out, "state", rollout_state_name(rollout->state));
+    builder_integer(out, "done", rollout->done);
+    builder_integer(out, "total", rollout->total);
+    builder_integer(out, "skipped", rollout->skipped);
+    add_if_any(out, "note", rollout->note);
+    if (rollout->seconds_left > 0)
+        builder_integer(out, "secondsLeft", rollout->seconds_left);
+    builder_open(out, "nodes", DOC_ARRAY);
+    LIST_EACH (const struct step, step, &rollout->steps)
+        add_step(out, step);
+    builder_close(out);
+    builder_close(out);
+}
+
+static void add_cluster(struct builder *out, const struct report *report,
+                        const struct cluster *cluster)
+{
+    builder_open(out, "", DOC_OBJECT);
+    builder_text(out, "name", cluster->name);
+    if (cluster->aliases.count > 0)
+        builder_texts(out, "aliases", &cluster->aliases);
+    builder_open(out, "unseen", DOC_ARRAY);
+    LIST_EACH (const struct sighting, sighting, &report->sightings) {
+        if (!text_is(sighting->cluster, cluster->name) || sighting->sight == SIGHT_LIVE ||
+            sighting->sight == SIGHT_NOT_INSTALLED)
+            continue;
+        builder_open(out, "", DOC_OBJECT);
+        builder_text(out, "resource", sighting->resource);
+        builder_text(
+            out, "why",
+            sight_name(sighting->sight == SIGHT_SYNCING ? SIGHT_UNREACHABLE : sighting->sight));
+        add_if_any(out, "detail",
+                   sighting->sight == SIGHT_SYNCING ? "no answer in time" : sighting->problem);
+        builder_close(out);
+    }
+    builder_close(out);
+    builder_close(out);
+}
+
+const struct doc *report_json(struct arena *arena, const struct report *report,
+                              const struct store *store, const struct list *notices)
+{
+    struct builder out = {0};
+    builder_open(&out, "", DOC_OBJECT);
+    builder_integer(&out, "schema", REPORT_SCHEMA);
+    add_time(&out, "now", report->now);
+    builder_open(&out, "clusters", DOC_ARRAY);
+    LIST_EACH (const struct cluster, cluster, &store->clusters)
+        add_cluster(&out, report, cluster);
+    builder_close(&out);
+    builder_open(&out, "rollouts", DOC_ARRAY);
+    LIST_EACH (const struct rollout, rollout, &report->rollouts)
+        add_rollout(&out, rollout);
+    builder_close(&out);
+    builder_open(&out, "findings", DOC_ARRAY);
+    LIST_EACH (const struct finding, finding, &report->findings)
+        finding_json(&out, finding);
+    builder_close(&out);
+    builder_texts(&out, "notices", notices);
+    builder_close(&out);
+    return builder_finish(&out, arena);
+}

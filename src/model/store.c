@@ -1,0 +1,217 @@
+#include "midwatch/model/store.h"
+
+#include "midwatch/base/text.h"
+
+#include <stdlib.h>
+
+enum {
+    LOG_SHARE = 2 << 20,
+    LOGS_BUDGET = 12 << 20,
+    MOST_SQUEEZES = 9,
+    MOST_UNWANTED_LOGS = 500,
+};
+
+void store_clear(struct store *store)
+{
+    LIST_EACH (struct cluster, cluster, &store->clusters)
+        cluster_free(cluster);
+    list_clear(&store->clusters);
+    *store = (struct store){0};
+}
+
+struct cluster *store_cluster(const struct store *store, const char *name)
+{
+    LIST_EACH (struct cluster, cluster, &store->clusters) {
+        if (text_is(cluster->name, name) || list_has_text(&cluster->aliases, name))
+            return cluster;
+    }
+    return NULL;
+}
+
+const struct object *store_find(const struct store *store, const struct ref *ref)
+{
+    if (ref->kind == NULL)
+        return NULL;
+    return cluster_find(store_cluster(store, ref->cluster), ref->kind, ref->namespace, ref->name);
+}
+
+struct log *store_log(struct cluster *cluster, const struct log_name *name)
+{
+    struct arena scratch = {0};
+    struct log *log = map_get(&cluster->logs, log_name_key(&scratch, name));
+    arena_clear(&scratch);
+    if (log == NULL) {
+        log = log_new(name);
+        map_put(&cluster->logs, NULL, log->key, log);
+    }
+    return log;
+}
+
+static void shrink_log(struct store *store, struct log *log, size_t bytes)
+{
+    store->log_bytes -= log->bytes;
+    log_shrink(log, bytes);
+    store->log_bytes += log->bytes;
+}
+
+static void squeeze_logs(struct store *store)
+{
+    store->log_squeezes++;
+    LIST_EACH (const struct cluster, cluster, &store->clusters) {
+        MAP_EACH (struct log, log, &cluster->logs)
+            shrink_log(store, log, (size_t)LOG_SHARE >> store->log_squeezes);
+    }
+}
+
+void store_append_line(struct store *store, struct log *log, const struct log_line *like,
+                       const char *text)
+{
+    store->log_bytes -= log->bytes;
+    log_append(log, like, text);
+    log_shrink(log, (size_t)LOG_SHARE >> store->log_squeezes);
+    store->log_bytes += log->bytes;
+    if (store->log_bytes > LOGS_BUDGET && store->log_squeezes < MOST_SQUEEZES)
+        squeeze_logs(store);
+}
+
+static int longest_unwanted_first(const void *left, const void *right)
+{
+    const struct log *a = left;
+    const struct log *b = right;
+    return (a->wanted_in > b->wanted_in) - (a->wanted_in < b->wanted_in);
+}
+
+/* The log of a pod that is gone may be the only evidence left, so it stays while there is room. */
+static void drop_unwanted_logs(struct store *store, struct cluster *cluster)
+{
+    struct list unwanted = {0};
+    MAP_EACH (struct log, log, &cluster->logs) {
+        if (log->wanted_in != store->round)
+            list_push(&unwanted, NULL, log);
+    }
+    list_sort(&unwanted, longest_unwanted_first);
+    LIST_EACH (struct log, log, &unwanted) {
+        if (unwanted.count - log_index <= MOST_UNWANTED_LOGS &&
+            store->log_bytes <= LOGS_BUDGET * 3 / 4)
+            break;
+        store->log_bytes -= log->bytes;
+        map_remove(&cluster->logs, log->key);
+        log_free(log);
+    }
+    list_clear(&unwanted);
+}
+
+void store_trim_logs(struct store *store)
+{
+    LIST_EACH (struct cluster, cluster, &store->clusters)
+        drop_unwanted_logs(store, cluster);
+    if (store->log_squeezes > 0 && store->log_bytes < LOGS_BUDGET / 4)
+        store->log_squeezes--;
+}
+
+static bool set_sight(enum sight *sight, char **problem, const struct event *event)
+{
+    const char *text = text_or(event->text, "");
+    bool changed = *sight != event->sight || !text_is(*problem, text);
+    *sight = event->sight;
+    memory_replace_text(problem, text);
+    return changed;
+}
+
+static void keep_text(struct cluster *cluster, const char **slot, const char *text)
+{
+    if (!text_is(*slot, text_or(text, "")))
+        *slot = arena_text(&cluster->memory, text_or(text, ""));
+}
+
+static void update_cluster(struct cluster *cluster, const struct event *event, int64_t now)
+{
+    if (cluster->sight != event->sight)
+        cluster->since = event->time != 0 ? event->time : now;
+    set_sight(&cluster->sight, &cluster->problem, event);
+    if (event->details == NULL)
+        return;
+    keep_text(cluster, &cluster->details.server, event->details->server);
+    keep_text(cluster, &cluster->details.identity, event->details->identity);
+    keep_text(cluster, &cluster->details.namespace, event->details->namespace);
+    cluster->details.insecure = event->details->insecure;
+    cluster->details.needs_login = event->details->needs_login;
+}
+
+static void merge_cluster(struct store *store, struct cluster *twin, const char *kept_name)
+{
+    struct cluster *kept = store_cluster(store, kept_name);
+    if (kept == NULL || kept == twin)
+        return;
+    list_push_new_text(&kept->aliases, &kept->memory, twin->name);
+    LIST_EACH (const char, alias, &twin->aliases)
+        list_push_new_text(&kept->aliases, &kept->memory, alias);
+    MAP_EACH (const struct log, log, &twin->logs)
+        store->log_bytes -= log->bytes;
+    list_remove(&store->clusters, twin);
+    cluster_free(twin);
+}
+
+static bool apply_to_feed(struct cluster *cluster, const struct event *event, int64_t now)
+{
+    struct feed *feed = cluster_feed(cluster, event->query);
+    if (event->type == EVENT_FEED_STATE) {
+        if (feed->sight != event->sight)
+            feed->since = now;
+        return set_sight(&feed->sight, &feed->problem, event);
+    }
+    if (event->type == EVENT_FEED_CLOSED) {
+        cluster_close_feed(cluster, feed);
+        return true;
+    }
+    if (event->type == EVENT_SYNC_BEGIN) {
+        feed->generation++;
+        return false;
+    }
+    if (event->type == EVENT_SYNC_END)
+        return cluster_sweep(cluster, feed);
+
+    struct arena scratch = {0};
+    const char *namespace =
+        feed->query.kind->namespaced ? doc_text(event->raw, "metadata.namespace") : "";
+    bool removed = cluster_remove(
+        cluster, feed, key_of(&scratch, namespace, doc_text(event->raw, "metadata.name")));
+    arena_clear(&scratch);
+    return removed;
+}
+
+static bool apply_to_log(struct store *store, struct log *log, const struct event *event)
+{
+    if (event->type == EVENT_LOG_STATE)
+        return set_sight(&log->sight, &log->problem, event);
+    if (event->type == EVENT_LOG_GAP) {
+        store_append_line(store, log, &(struct log_line){.rule = LOG_NO_RULE, .gap = true},
+                          event->text);
+    } else {
+        store->log_bytes -= log->bytes;
+        log_reset(log);
+    }
+    return true;
+}
+
+bool store_apply(struct store *store, const struct event *event, int64_t now)
+{
+    struct cluster *cluster = store_cluster(store, event->cluster);
+    if (cluster == NULL && event->type == EVENT_CLUSTER) {
+        cluster = cluster_new(event->cluster);
+        cluster->since = now;
+        list_push(&store->clusters, NULL, cluster);
+    }
+    if (cluster == NULL)
+        return false;
+
+    if (event->query != NULL)
+        return apply_to_feed(cluster, event, now);
+    if (event->log != NULL)
+        return apply_to_log(store, store_log(cluster, event->log), event);
+    if (event->type == EVENT_CLUSTER)
+        update_cluster(cluster, event, now);
+    else if (event->type == EVENT_CLUSTER_MERGED)
+        merge_cluster(store, cluster, event->text);
+    return true;
+}

@@ -1,0 +1,237 @@
+#include "midwatch/model/timeline.h"
+
+#include "midwatch/base/buffer.h"
+#include "midwatch/base/text.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_MOMENTS = 2000
+};
+
+/* The last that was said of one thing. */
+struct known {
+    char *key;
+    char *state;
+    uint64_t round;
+    /* Of a finding, to say what it was once it is gone. */
+    char *cluster;
+};
+
+enum role role_of_rollout(enum rollout_state state)
+{
+    static const enum role roles[] = {
+        [ROLLOUT_FAILED] = ROLE_ERROR,   [ROLLOUT_STUCK] = ROLE_ERROR,
+        [ROLLOUT_PAUSED] = ROLE_WARNING, [ROLLOUT_PROGRESSING] = ROLE_ACTIVE,
+        [ROLLOUT_WAITING] = ROLE_NORMAL, [ROLLOUT_UNKNOWN] = ROLE_WARNING,
+        [ROLLOUT_COMPLETE] = ROLE_GOOD,
+    };
+    return roles[state];
+}
+
+enum role role_of_step(enum step_state state)
+{
+    static const enum role roles[] = {[STEP_FAILED] = ROLE_ERROR,
+                                      [STEP_ACTIVE] = ROLE_ACTIVE,
+                                      [STEP_QUEUED] = ROLE_DIM,
+                                      [STEP_DONE] = ROLE_GOOD,
+                                      [STEP_SKIPPED] = ROLE_WARNING};
+    return roles[state];
+}
+
+enum role role_of_severity(enum severity severity)
+{
+    static const enum role roles[] = {[SEVERITY_ERROR] = ROLE_ERROR,
+                                      [SEVERITY_WARNING] = ROLE_WARNING,
+                                      [SEVERITY_INFO] = ROLE_ACTIVE};
+    return roles[severity];
+}
+
+enum role role_of_sight(enum sight sight)
+{
+    if (sight == SIGHT_LIVE)
+        return ROLE_GOOD;
+    if (sight == SIGHT_SYNCING || !sight_is_blind(sight))
+        return ROLE_DIM;
+    return sight == SIGHT_UNREACHABLE ? ROLE_ERROR : ROLE_WARNING;
+}
+
+static void free_moment(struct moment *moment)
+{
+    free(memory_unconst(moment->text));
+    free(moment);
+}
+
+void timeline_add(struct timeline *timeline, struct moment moment, const struct finding *finding)
+{
+    /* The texts share one block, since an arena for each of thousands of moments would be wasteful.
+     */
+    bool named = moment.subject.kind != NULL;
+    const char **texts[] = {&moment.text, &moment.cluster, &moment.subject.namespace,
+                            &moment.subject.name};
+    size_t offsets[COUNT_OF(texts)];
+    struct buffer block = {0};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        offsets[i] = block.length;
+        buffer_add_text(&block, text_or(*texts[i], ""));
+        buffer_add(&block, "", 1);
+    }
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = block.bytes + offsets[i];
+    moment.subject.cluster = named ? moment.cluster : NULL;
+    moment.number = timeline->count++;
+
+    struct moment *kept = memory_new(sizeof *kept);
+    *kept = moment;
+    list_push(&timeline->moments, NULL, kept);
+    if (timeline->moments.count > MOST_MOMENTS) {
+        struct moment *oldest = timeline->moments.items[0];
+        list_remove(&timeline->moments, oldest);
+        free_moment(oldest);
+    }
+    if (timeline->announce != NULL)
+        timeline->announce(timeline->owner, kept, finding);
+}
+
+enum change {
+    UNCHANGED,
+    FIRST_SEEN,
+    CHANGED,
+};
+
+static enum change note(struct timeline *timeline, const char *key, const char *state,
+                        struct known **entry)
+{
+    struct known *known = map_get(&timeline->known, key);
+    enum change change = known == NULL ? FIRST_SEEN : CHANGED;
+    if (known == NULL) {
+        known = memory_new(sizeof *known);
+        known->key = memory_copy_text(key);
+        map_put(&timeline->known, NULL, known->key, known);
+    } else if (text_is(known->state, state)) {
+        change = UNCHANGED;
+    }
+    if (change != UNCHANGED)
+        memory_replace_text(&known->state, state);
+    known->round = timeline->round;
+    if (entry != NULL)
+        *entry = known;
+    return change;
+}
+
+static void observe_rollout(struct timeline *timeline, struct arena *arena,
+                            const struct rollout *rollout, int64_t now)
+{
+    const char *id = ref_id(arena, &rollout->ref);
+    struct moment moment = {
+        .type = MOMENT_STEP, .time = now, .cluster = rollout->ref.cluster, .subject = rollout->ref};
+    struct buffer key = {0};
+    buffer_printf(&key, "%s ", id);
+    size_t prefix_length = key.length;
+    LIST_EACH (const struct step, step, &rollout->steps) {
+        buffer_truncate(&key, prefix_length);
+        buffer_add_text(&key, step->name);
+        if (note(timeline, key.bytes, step->phase, NULL) != CHANGED)
+            continue;
+        moment.text = arena_printf(arena, "%s: %s %s (%s)", rollout->ref.name, step->name,
+                                   step->phase, rollout_progress(arena, rollout));
+        moment.role = role_of_step(step->state);
+        timeline_add(timeline, moment, NULL);
+    }
+    buffer_clear(&key);
+
+    const char *state = rollout_state_name(rollout->state);
+    enum change change = note(timeline, id, state, NULL);
+    if (change == CHANGED || (change == FIRST_SEEN && rollout->state != ROLLOUT_COMPLETE)) {
+        moment.type = MOMENT_ROLLOUT;
+        moment.text = arena_printf(arena, "%s is %s (%s)", rollout->ref.name, state,
+                                   rollout_progress(arena, rollout));
+        moment.role = role_of_rollout(rollout->state);
+        moment.alerts = change == CHANGED && rollout->state == ROLLOUT_COMPLETE;
+        timeline_add(timeline, moment, NULL);
+    }
+}
+
+static void observe_finding(struct timeline *timeline, struct arena *arena,
+                            const struct finding *finding, int64_t now)
+{
+    struct known *known = NULL;
+    const char *state = arena_printf(arena, "%s %s on %s", severity_name(finding->severity),
+                                     finding->id, finding->subject.name);
+    if (finding->predicted || note(timeline, finding->key, state, &known) == UNCHANGED)
+        return;
+    memory_replace_text(&known->cluster, finding->subject.cluster);
+    struct moment moment = {
+        .type = MOMENT_FINDING,
+        .time = now,
+        .cluster = finding->subject.cluster,
+        .subject = finding->subject,
+        .text = arena_printf(arena, "%s: %s", finding->id, finding->summary),
+        .role = role_of_severity(finding->severity),
+        .alerts = finding->severity == SEVERITY_ERROR,
+    };
+    timeline_add(timeline, moment, finding);
+}
+
+static void free_known(struct known *known)
+{
+    free(known->key);
+    free(known->state);
+    free(known->cluster);
+    free(known);
+}
+
+static void forget_the_gone(struct timeline *timeline, struct arena *arena, int64_t now)
+{
+    struct list gone = {0};
+    MAP_EACH (struct known, known, &timeline->known) {
+        if (known->round != timeline->round)
+            list_push(&gone, arena, known);
+    }
+    LIST_EACH (struct known, known, &gone) {
+        struct moment moment = {.type = MOMENT_RESOLVED,
+                                .time = now,
+                                .cluster = known->cluster,
+                                .text = arena_printf(arena, "gone: %s", known->state),
+                                .role = ROLE_GOOD};
+        if (known->cluster != NULL)
+            timeline_add(timeline, moment, NULL);
+        map_remove(&timeline->known, known->key);
+        free_known(known);
+    }
+}
+
+void timeline_observe(struct timeline *timeline, const struct report *report,
+                      const struct store *store)
+{
+    struct arena scratch = {0};
+    timeline->round++;
+    LIST_EACH (const struct cluster, cluster, &store->clusters) {
+        enum change change = note(timeline, cluster->name, sight_name(cluster->sight), NULL);
+        struct moment moment = {.type = MOMENT_CLUSTER,
+                                .time = report->now,
+                                .cluster = cluster->name,
+                                .role = role_of_sight(cluster->sight)};
+        moment.text = arena_printf(&scratch, "the cluster is %s%s%s", sight_name(cluster->sight),
+                                   text_empty(cluster->problem) ? "" : ": ", cluster->problem);
+        if (change == CHANGED || (change == FIRST_SEEN && cluster->sight > SIGHT_LIVE))
+            timeline_add(timeline, moment, NULL);
+    }
+    LIST_EACH (const struct rollout, rollout, &report->rollouts)
+        observe_rollout(timeline, &scratch, rollout, report->now);
+    LIST_EACH (const struct finding, finding, &report->findings)
+        observe_finding(timeline, &scratch, finding, report->now);
+    forget_the_gone(timeline, &scratch, report->now);
+    arena_clear(&scratch);
+}
+
+void timeline_clear(struct timeline *timeline)
+{
+    LIST_EACH (struct moment, moment, &timeline->moments)
+        free_moment(moment);
+    MAP_EACH (struct known, known, &timeline->known)
+        free_known(known);
+    list_clear(&timeline->moments);
+    map_clear(&timeline->known);
+    *timeline = (struct timeline){.announce = timeline->announce, .owner = timeline->owner};
+}

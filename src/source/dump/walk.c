@@ -1,0 +1,242 @@
+#include "walk.h"
+
+#include "midwatch/base/builtin.h"
+#include "midwatch/base/codec.h"
+#include "midwatch/base/file.h"
+#include "midwatch/base/text.h"
+#include "midwatch/base/unicode.h"
+#include "midwatch/source/dump.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    FILE_LIMIT = 2047 << 20,
+    UNPACKED_LIMIT = 256 << 20,
+    MOST_ENTRIES = 500 * 1000,
+    DEEPEST_FOLDER = 32,
+    BLOCK = 64 * 1024,
+};
+
+static const int64_t archive_limit = (int64_t)16 << 30;
+
+static bool too_large(const struct walk_entry *entry, size_t limit, struct error *error)
+{
+    return error_set(error, "%s: larger than the limit of %zu MiB", entry->label, limit >> 20);
+}
+
+static bool read_file(const struct walk_entry *entry, struct buffer *contents, struct error *error)
+{
+    struct stat status;
+    contents->limit = FILE_LIMIT;
+    if (stat(entry->label, &status) == 0 && status.st_size > FILE_LIMIT)
+        return too_large(entry, FILE_LIMIT, error);
+    return file_read(entry->label, contents, error);
+}
+
+static bool read_input(const struct walk_entry *entry, struct buffer *contents, struct error *error)
+{
+    const struct buffer *input = entry->handle;
+    (void)error;
+    return buffer_add(contents, input->bytes, input->length);
+}
+
+struct member {
+    struct archive *archive;
+    int64_t size;
+};
+
+static bool read_member(const struct walk_entry *entry, struct buffer *contents,
+                        struct error *error)
+{
+    const struct member *member = entry->handle;
+    contents->limit = UNPACKED_LIMIT;
+    while (member->size <= UNPACKED_LIMIT) {
+        char chunk[BLOCK];
+        la_ssize_t count = archive_read_data(member->archive, chunk, sizeof chunk);
+        if (count < 0)
+            return error_set(error, "%s: %s", entry->label,
+                             text_or(archive_error_string(member->archive), "damaged"));
+        if (count == 0)
+            return true;
+        if (!buffer_add(contents, chunk, (size_t)count))
+            break;
+    }
+    return too_large(entry, UNPACKED_LIMIT, error);
+}
+
+bool walk_read_text(const struct walk_entry *entry, struct buffer *contents, struct error *error)
+{
+    if (!entry->read(entry, contents, error))
+        return false;
+    if (text_starts(buffer_text(contents), "\x1f\x8b")) {
+        struct buffer unpacked = {.limit = UNPACKED_LIMIT};
+        bool whole = codec_gunzip(contents->bytes, contents->length, &unpacked);
+        buffer_clear(contents);
+        *contents = unpacked;
+        if (!whole)
+            return error_set(error, "%s: damaged gzip data, or larger than the limit of %d MiB",
+                             entry->label, UNPACKED_LIMIT >> 20);
+    }
+    unicode_normalise(contents);
+    return true;
+}
+
+static struct archive *open_archive(const struct walk_root *root)
+{
+    struct archive *archive = memory_checked(archive_read_new());
+    /* Named one by one: left to itself, libarchive would run other programs for rarer filters. */
+    archive_read_support_filter_gzip(archive);
+    archive_read_support_filter_bzip2(archive);
+    archive_read_support_filter_xz(archive);
+    archive_read_support_filter_zstd(archive);
+    archive_read_support_format_tar(archive);
+    archive_read_support_format_zip(archive);
+    if (root->input.bytes != NULL)
+        archive_read_open_memory(archive, root->input.bytes, root->input.length);
+    else
+        archive_read_open_filename(archive, root->path, BLOCK);
+    return archive;
+}
+
+static bool walk_archive(const struct walk_root *root, const struct walk_visitor *visitor,
+                         struct error *error)
+{
+    struct archive *archive = open_archive(root);
+    struct archive_entry *header = NULL;
+    int64_t bytes = 0;
+    bool whole = true;
+    for (size_t count = 0; whole; count++) {
+        int status = archive_read_next_header(archive, &header);
+        if (status == ARCHIVE_EOF)
+            break;
+        if (status < ARCHIVE_WARN) {
+            whole = error_set(error, "%s: %s", root->path,
+                              text_or(archive_error_string(archive), "a damaged archive"));
+            break;
+        }
+        struct member member = {.archive = archive, .size = archive_entry_size(header)};
+        const char *path = archive_entry_pathname(header);
+        if (count >= MOST_ENTRIES || member.size > archive_limit - bytes) {
+            whole = error_set(error, "%s: beyond the limit of %d entries or 16 GiB", root->path,
+                              MOST_ENTRIES);
+        } else if (archive_entry_filetype(header) == AE_IFREG && path != NULL &&
+                   text_tail(path, '/')[0] != '.') {
+            struct arena scratch = {0};
+            path += text_starts(path, "./") ? 2 : 0;
+            struct walk_entry entry = {.path = path,
+                                       .label = arena_printf(&scratch, "%s:%s", root->path, path),
+                                       .in_archive = true,
+                                       .read = read_member,
+                                       .handle = &member};
+            visitor->visit(visitor->owner, &entry);
+            arena_clear(&scratch);
+            bytes += member.size > 0 ? member.size : 0;
+        }
+    }
+    archive_read_free(archive);
+    return whole;
+}
+
+static bool walk_folder(const char *folder, size_t root_length, int depth,
+                        const struct walk_visitor *visitor, struct error *error)
+{
+    struct arena scratch = {0};
+    struct list paths = {0};
+    bool whole =
+        depth < DEEPEST_FOLDER
+            ? file_list(folder, &scratch, &paths, error)
+            : error_set(error, "%s: deeper than the limit of %d folders", folder, DEEPEST_FOLDER);
+    LIST_EACH (const char, path, &paths) {
+        /* Links to folders are not followed, so there are no cycles. */
+        struct stat status;
+        struct walk_entry entry = {.path = path + root_length + (path[root_length] == '/'),
+                                   .label = path,
+                                   .read = read_file};
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+            whole = walk_folder(path, root_length, depth + 1, visitor, error) && whole;
+        else if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            visitor->visit(visitor->owner, &entry);
+    }
+    arena_clear(&scratch);
+    return whole;
+}
+
+static bool read_builtin(const struct walk_entry *entry, struct buffer *contents,
+                         struct error *error)
+{
+    (void)error;
+    return buffer_add_text(contents, entry->handle);
+}
+
+static bool walk_builtin(const char *folder, const struct walk_visitor *visitor)
+{
+    for (const struct builtin_file *file = builtin_files; file->path != NULL; file++) {
+        if (text_starts(file->path, folder))
+            visitor->visit(visitor->owner,
+                           &(struct walk_entry){.path = file->path + strlen(folder) + 1,
+                                                .label = file->path,
+                                                .read = read_builtin,
+                                                .handle = memory_unconst(file->contents)});
+    }
+    return true;
+}
+
+bool walk(const struct walk_root *root, const struct walk_visitor *visitor, struct error *error)
+{
+    if (text_starts(root->path, DUMP_BUILTIN))
+        return walk_builtin(root->path + strlen(DUMP_BUILTIN), visitor);
+    if (root->is_archive)
+        return walk_archive(root, visitor, error);
+    if (root->input.bytes == NULL && file_is_folder(root->path))
+        return walk_folder(root->path, strlen(root->path), 0, visitor, error);
+
+    struct walk_entry entry = {
+        .path = text_tail(root->path, '/'),
+        .label = root->path,
+        .named = true,
+        .read = root->input.bytes != NULL ? read_input : read_file,
+        .handle = memory_unconst(&root->input),
+    };
+    visitor->visit(visitor->owner, &entry);
+    return true;
+}
+
+bool walk_open(struct walk_root *root, const char *path, struct error *error)
+{
+    *root = (struct walk_root){.path = path, .input.limit = FILE_LIMIT};
+    if (text_starts(path, DUMP_BUILTIN))
+        return true;
+    bool is_input = text_is(path, "-");
+    struct stat status;
+    if (!is_input && stat(path, &status) != 0)
+        return error_set(error, "%s: %s", path, strerror(errno));
+    if (!is_input && S_ISDIR(status.st_mode))
+        return true;
+
+    /* A pipe can be read only once. */
+    if (is_input || !S_ISREG(status.st_mode)) {
+        root->path = is_input ? "standard input" : path;
+        buffer_add(&root->input, "", 0);
+        if (!(is_input ? file_read_input(&root->input, error)
+                       : file_read(path, &root->input, error)))
+            return false;
+    }
+    struct archive *archive = open_archive(root);
+    struct archive_entry *header = NULL;
+    int first =
+        archive_errno(archive) == 0 ? archive_read_next_header(archive, &header) : ARCHIVE_FATAL;
+    archive_read_free(archive);
+    root->is_archive = first == ARCHIVE_OK || first == ARCHIVE_WARN ||
+                       text_is_any(text_tail(path, '.'), "zip|tar|tgz") ||
+                       text_has(text_tail(path, '/'), ".tar.");
+    return true;
+}
+
+void walk_close(struct walk_root *root)
+{
+    buffer_clear(&root->input);
+}

@@ -1,0 +1,271 @@
+#include "midwatch/source/live.h"
+
+#include "live_cluster.h"
+#include "midwatch/base/clock.h"
+#include "midwatch/base/codec.h"
+#include "midwatch/base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    REQUEST_TIMEOUT_MS = 30 * 1000
+};
+
+struct live {
+    struct source source;
+    struct reader_context context;
+    struct logins logins;
+    FILE *trace;
+    /* Of struct live_cluster, in the user's order. */
+    struct list clusters;
+    struct list sendings;
+    /* Clusters cannot be freed from within their own callbacks, so twins are merged from here. */
+    struct timer merge_timer;
+    struct arena memory;
+};
+
+struct sending {
+    struct live *live;
+    struct live_cluster *cluster;
+    struct call *call;
+    reply_fn *done;
+    void *owner;
+};
+
+static struct live_cluster *find_cluster(const struct live *live, const char *name)
+{
+    LIST_EACH (struct live_cluster, cluster, &live->clusters) {
+        if (text_is(cluster->profile->context, name))
+            return cluster;
+    }
+    return NULL;
+}
+
+static void on_reply(void *owner, const struct reply *reply)
+{
+    struct sending *sending = owner;
+    list_remove(&sending->live->sendings, sending);
+    sending->done(sending->owner, reply);
+    free(sending);
+}
+
+static void live_send(struct source *source, const struct request *request, reply_fn *done,
+                      void *owner)
+{
+    struct live *live = (struct live *)source;
+    struct sending *sending = memory_new(sizeof *sending);
+    *sending = (struct sending){.live = live,
+                                .cluster = find_cluster(live, request->cluster),
+                                .done = done,
+                                .owner = owner};
+    list_push(&live->sendings, NULL, sending);
+
+    struct call_spec spec = {
+        .method = request->method,
+        .path = request->path,
+        .body = request->body,
+        .timeout_ms = REQUEST_TIMEOUT_MS,
+        .done = on_reply,
+        .owner = sending,
+    };
+    if (sending->cluster != NULL)
+        sending->call = client_start(sending->cluster->context.client, &spec);
+    else
+        loop_hasten(live->logins.loop, &live->merge_timer, 0);
+}
+
+static void live_cancel(struct source *source, const void *owner)
+{
+    struct live *live = (struct live *)source;
+    for (size_t i = live->sendings.count; i-- > 0;) {
+        struct sending *sending = live->sendings.items[i];
+        if (sending->owner == owner) {
+            client_cancel(&sending->call);
+            list_remove(&live->sendings, sending);
+            free(sending);
+        }
+    }
+}
+
+static void fail_stranded_sendings(struct live *live)
+{
+    for (size_t i = 0; i < live->sendings.count;) {
+        struct sending *sending = live->sendings.items[i++];
+        if (!list_has(&live->clusters, sending->cluster)) {
+            on_reply(sending, &(struct reply){.body = "",
+                                              .problem = "there is no connection to this cluster"});
+            i = 0;
+        }
+    }
+}
+
+static const struct live_cluster *earlier_twin(const struct live *live,
+                                               const struct live_cluster *cluster)
+{
+    LIST_EACH (const struct live_cluster, other, &live->clusters) {
+        if (other == cluster || cluster->probe.sight != SIGHT_LIVE)
+            break;
+        bool same_identity = !text_empty(cluster->probe.identity) &&
+                             text_is(other->probe.identity, cluster->probe.identity);
+        /* Behind one address, proxies can lead to different clusters. */
+        bool same_way = text_is(other->profile->server, cluster->profile->server) &&
+                        text_is(other->profile->proxy, cluster->profile->proxy) &&
+                        text_is(other->profile->tls_server_name, cluster->profile->tls_server_name);
+        if (other->probe.sight == SIGHT_LIVE && (same_identity || same_way))
+            return other;
+    }
+    return NULL;
+}
+
+/* The context that the user named first stays, so it is their credentials that any write uses. */
+static void merge_twins(void *owner)
+{
+    struct live *live = owner;
+    for (size_t i = live->clusters.count; i-- > 0;) {
+        struct live_cluster *cluster = live->clusters.items[i];
+        const struct live_cluster *twin = earlier_twin(live, cluster);
+        if (twin != NULL) {
+            struct event event = {.type = EVENT_CLUSTER_MERGED,
+                                  .cluster = cluster->profile->context,
+                                  .text = twin->profile->context};
+            list_remove(&live->clusters, cluster);
+            live_cluster_free(cluster);
+            sink_send(&live->context.sink, &event);
+        }
+    }
+    /* Only now are they announced as live, so that no report ever counts a cluster twice. */
+    LIST_EACH (const struct live_cluster, cluster, &live->clusters)
+        live_cluster_announce(cluster);
+    fail_stranded_sendings(live);
+}
+
+static void on_connected(void *owner)
+{
+    struct live *live = owner;
+    loop_hasten(live->logins.loop, &live->merge_timer, 0);
+}
+
+static void add_cluster(struct live *live, const struct profile *profile)
+{
+    struct live_cluster *cluster =
+        live_cluster_new(&live->logins, profile, &live->context, live->trace);
+    cluster->connected = on_connected;
+    cluster->owner = live;
+    list_push(&live->clusters, NULL, cluster);
+    live_cluster_announce(cluster);
+}
+
+static bool live_add_downstream(struct source *source, const char *through, const char *id,
+                                const char *name, struct error *error)
+{
+    static const char marker[] = "/k8s/clusters/";
+    struct live *live = (struct live *)source;
+    const struct live_cluster *rancher = find_cluster(live, through);
+    const char *path = rancher != NULL ? strstr(rancher->profile->server, marker) : NULL;
+    if (path == NULL)
+        return error_set(error,
+                         "context %s does not go through Rancher: its server's URL has no %s",
+                         through, marker);
+    if (text_empty(id) || text_has(id, "."))
+        return error_set(error, "\"%s\" is not a Rancher cluster ID", id);
+
+    struct arena *memory = &live->memory;
+    struct profile *profile = arena_copy(memory, rancher->profile, sizeof *profile);
+    int base_length = (int)(path - rancher->profile->server);
+    profile->server = arena_printf(memory, "%.*s%s%s", base_length, rancher->profile->server,
+                                   marker, codec_url_escape(memory, id));
+    profile->context = arena_text(memory, name);
+    LIST_EACH (const struct live_cluster, cluster, &live->clusters) {
+        if (text_is(cluster->profile->server, profile->server))
+            return error_set(error, "%s is already watched", cluster->profile->context);
+    }
+    add_cluster(live, profile);
+    return true;
+}
+
+static bool live_login(struct source *source, void (*ended)(void *owner), void *owner)
+{
+    struct live *live = (struct live *)source;
+    return logins_interact(&live->logins,
+                           &(struct login_listener){.changed = ended, .owner = owner});
+}
+
+static void live_want(struct source *source, const struct wants *wants)
+{
+    const struct live *live = (const struct live *)source;
+    LIST_EACH (struct live_cluster, cluster, &live->clusters)
+        live_cluster_want(cluster, wants);
+}
+
+static int64_t live_now(const struct source *source)
+{
+    (void)source;
+    return clock_now();
+}
+
+static void live_free(struct source *source)
+{
+    struct live *live = (struct live *)source;
+    LIST_EACH (struct live_cluster, cluster, &live->clusters)
+        live_cluster_free(cluster);
+    LIST_EACH (struct sending, sending, &live->sendings)
+        free(sending);
+    list_clear(&live->clusters);
+    list_clear(&live->sendings);
+    loop_cancel(live->logins.loop, &live->merge_timer);
+    logins_clear(&live->logins);
+    if (live->trace != NULL)
+        fclose(live->trace);
+    arena_clear(&live->memory);
+    free(live);
+}
+
+static const struct source_ops live_ops = {
+    .want = live_want,
+    .now = live_now,
+    .free = live_free,
+    .send = live_send,
+    .cancel = live_cancel,
+    .add_downstream = live_add_downstream,
+    .login = live_login,
+};
+
+static bool open_trace(struct live *live, const char *path, struct error *error)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    live->trace = descriptor >= 0 ? fdopen(descriptor, "a") : NULL;
+    return live->trace != NULL || error_set(error, "--debug-log %s: %s", path, strerror(errno));
+}
+
+struct source *live_open(struct loop *loop, const struct live_options *options,
+                         const struct sink *sink, struct error *error)
+{
+    struct live *live = memory_new(sizeof *live);
+    *live = (struct live){
+        .source = {.ops = &live_ops, .label = "live"},
+        .context = {.sink = *sink, .once = options->once},
+        .logins = {.loop = loop, .terminal_free = options->terminal_free},
+        .merge_timer = {.fire = merge_twins, .owner = live},
+    };
+
+    struct list choices = {0};
+    if (!kubeconfig_choose(&live->memory, &options->kubeconfig, &choices, error) ||
+        (options->debug_log != NULL && !open_trace(live, options->debug_log, error))) {
+        live_free(&live->source);
+        return NULL;
+    }
+    LIST_EACH (const struct choice, choice, &choices) {
+        struct event unusable = {.type = EVENT_CLUSTER,
+                                 .cluster = choice->profile.context,
+                                 .sight = SIGHT_UNREACHABLE,
+                                 .text = choice->problem};
+        if (choice->problem == NULL)
+            add_cluster(live, &choice->profile);
+        else
+            sink_send(sink, &unusable);
+    }
+    return &live->source;
+}

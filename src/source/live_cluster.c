@@ -1,0 +1,183 @@
+#include "live_cluster.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+
+#include <stdlib.h>
+
+/* A feed is kept this long after it was last wanted, so that a passing state does not relist it. */
+enum {
+    LINGER_MS = 60 * 1000
+};
+
+struct live_feed {
+    struct query query;
+    const char *key;
+    struct reflector *reflector;
+    int64_t wanted_ms;
+    struct arena memory;
+};
+
+static bool is_down(const struct live_cluster *cluster)
+{
+    return cluster->probe.sight == SIGHT_STALE || cluster->probe.sight == SIGHT_UNREACHABLE;
+}
+
+static void steer_feed(struct live_cluster *cluster, struct live_feed *feed)
+{
+    const char *detail = NULL;
+    enum sight found = discovery_find(cluster->discovery, feed->query.kind, &detail);
+    if (is_down(cluster) && found != SIGHT_NOT_INSTALLED)
+        reflector_halt(feed->reflector, SIGHT_UNREACHABLE, cluster->probe.problem.message);
+    else if (found == SIGHT_LIVE)
+        reflector_run(feed->reflector, detail);
+    else
+        reflector_halt(feed->reflector, found, detail);
+}
+
+static void steer_feeds(void *owner)
+{
+    struct live_cluster *cluster = owner;
+    MAP_EACH (struct live_feed, feed, &cluster->feeds)
+        steer_feed(cluster, feed);
+}
+
+void live_cluster_announce(const struct live_cluster *cluster)
+{
+    struct cluster_details details = {
+        .server = cluster->profile->server,
+        .identity = cluster->probe.identity,
+        .namespace = cluster->profile->namespace,
+        .insecure = cluster->profile->insecure,
+        .needs_login = login_needs_terminal(client_login(cluster->context.client)),
+    };
+    struct event event = {
+        .type = EVENT_CLUSTER,
+        .cluster = cluster->context.cluster,
+        .details = &details,
+        .sight = cluster->probe.sight,
+        .text = cluster->probe.problem.message,
+    };
+    /* Data is as old as the last sign of life, not as the moment when its absence was noticed. */
+    if (event.sight == SIGHT_STALE)
+        event.time =
+            clock_now() - (clock_ticks() - client_last_heard(cluster->context.client)) / 1000;
+    sink_send(&cluster->context.sink, &event);
+}
+
+static void on_probe(void *owner)
+{
+    struct live_cluster *cluster = owner;
+    bool live = cluster->probe.sight == SIGHT_LIVE;
+    if (live && cluster->has_been_down)
+        discovery_doubt(cluster->discovery);
+    cluster->has_been_down |= !live;
+
+    steer_feeds(cluster);
+    logpool_set_online(cluster->logs, live);
+    if (live)
+        cluster->connected(cluster->owner);
+    else
+        live_cluster_announce(cluster);
+}
+
+static void on_read_failure(void *owner, const struct reply *reply)
+{
+    struct live_cluster *cluster = owner;
+    if (reply->status == 404)
+        discovery_doubt(cluster->discovery);
+    if (cluster->probe.sight == SIGHT_LIVE && reply->status != 403 && reply->status != 429)
+        probe_hasten(&cluster->probe);
+}
+
+static void on_login(void *owner)
+{
+    struct live_cluster *cluster = owner;
+    if (is_down(cluster))
+        probe_hasten(&cluster->probe);
+}
+
+struct live_cluster *live_cluster_new(struct logins *logins, const struct profile *profile,
+                                      const struct reader_context *context, FILE *trace)
+{
+    struct live_cluster *cluster = memory_new(sizeof *cluster);
+    struct client *client = client_new(logins, profile, trace);
+    cluster->profile = profile;
+    cluster->context = *context;
+    cluster->context.client = client;
+    cluster->context.cluster = profile->context;
+    cluster->context.failed = on_read_failure;
+    cluster->context.owner = cluster;
+    cluster->discovery = discovery_new(client, steer_feeds, cluster);
+    cluster->logs = logpool_new(&cluster->context);
+
+    cluster->login_listener = (struct login_listener){.changed = on_login, .owner = cluster};
+    login_listen(client_login(client), &cluster->login_listener);
+    cluster->probe = (struct probe){.client = client, .changed = on_probe, .owner = cluster};
+    probe_start(&cluster->probe);
+    return cluster;
+}
+
+static void free_feed(struct live_feed *feed)
+{
+    reflector_free(feed->reflector);
+    arena_clear(&feed->memory);
+    free(feed);
+}
+
+void live_cluster_free(struct live_cluster *cluster)
+{
+    MAP_EACH (struct live_feed, feed, &cluster->feeds)
+        free_feed(feed);
+    map_clear(&cluster->feeds);
+    logpool_free(cluster->logs);
+    discovery_free(cluster->discovery);
+    probe_stop(&cluster->probe);
+    login_unlisten(client_login(cluster->context.client), &cluster->login_listener);
+    client_free(cluster->context.client);
+    free(cluster);
+}
+
+static struct live_feed *open_feed(struct live_cluster *cluster, const struct query *query)
+{
+    struct live_feed *feed = memory_new(sizeof *feed);
+    feed->query = query_copy(&feed->memory, query);
+    feed->key = query_key(&feed->memory, query);
+    feed->reflector = reflector_new(&cluster->context, &feed->query);
+    map_put(&cluster->feeds, NULL, feed->key, feed);
+    steer_feed(cluster, feed);
+    return feed;
+}
+
+static void close_feed(struct live_cluster *cluster, struct live_feed *feed)
+{
+    struct event event = {
+        .type = EVENT_FEED_CLOSED, .cluster = cluster->context.cluster, .query = &feed->query};
+    sink_send(&cluster->context.sink, &event);
+    map_remove(&cluster->feeds, feed->key);
+    free_feed(feed);
+}
+
+void live_cluster_want(struct live_cluster *cluster, const struct wants *wants)
+{
+    struct arena scratch = {0};
+    int64_t now_ms = clock_ticks();
+    LIST_EACH (const struct feed_want, want, &wants->feeds) {
+        if (!text_is(want->cluster, cluster->context.cluster))
+            continue;
+        struct live_feed *feed = map_get(&cluster->feeds, query_key(&scratch, &want->query));
+        if (feed == NULL)
+            feed = open_feed(cluster, &want->query);
+        feed->wanted_ms = now_ms;
+    }
+
+    struct list unwanted = {0};
+    MAP_EACH (struct live_feed, feed, &cluster->feeds) {
+        if (now_ms - feed->wanted_ms > LINGER_MS)
+            list_push(&unwanted, &scratch, feed);
+    }
+    LIST_EACH (struct live_feed, feed, &unwanted)
+        close_feed(cluster, feed);
+    arena_clear(&scratch);
+    logpool_want(cluster->logs, &wants->logs);
+}

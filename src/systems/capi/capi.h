@@ -1,0 +1,73 @@
+/* Cluster API v1beta1 and v1beta2, and the Machines that Rancher provisions through it. */
+#ifndef MIDWATCH_SYSTEMS_CAPI_CAPI_H
+#define MIDWATCH_SYSTEMS_CAPI_CAPI_H
+
+#include "midwatch/systems/capi.h"
+
+#define CLUSTER_LABEL "cluster.x-k8s.io/cluster-name"
+#define PAUSED_ANNOTATION "cluster.x-k8s.io/paused"
+
+extern const struct kind kind_capi_deployment;
+extern const struct kind kind_capi_set;
+extern const struct kind kind_kubeadm_control_plane;
+extern const struct kind kind_health_check;
+
+/* A control plane or MachineDeployment, with its Machines. */
+struct group {
+    struct scene *scene;
+    const struct object *owner;
+    /* The Cluster API Cluster, or NULL. */
+    const struct object *cluster;
+    struct rollout *rollout;
+    struct list machines;
+    /* Of a MachineDeployment: its newest MachineSet, or NULL. */
+    const struct object *newest_set;
+    /* How many Machines are being made, deleted or upgraded. */
+    int in_flux;
+    int outdated;
+    /* When one of its Machines last changed phase. */
+    int64_t last_move;
+    /* When an up-to-date one last became ready. */
+    int64_t last_success;
+};
+
+/* Looks in both the new-style and the old-style conditions, wherever the API version keeps them. */
+const struct doc *capi_condition(const struct object *object, const char *type);
+/* The first of the types, which spaces separate, that has this status. */
+const struct doc *capi_condition_among(struct arena *arena, const struct object *object,
+                                       const char *types, const char *status);
+const char *capi_cluster_name(const struct object *object);
+const char *capi_target(const struct object *owner);
+bool machine_is_control_plane(const struct object *machine);
+
+bool machine_belongs_to(const struct object *machine, const struct object *owner);
+
+/* The Machine's Node, in whichever watched cluster certainly holds it; else NULL. */
+const struct object *machine_node(const struct store *store, const struct object *machine);
+bool machine_is_ready(const struct store *store, const struct object *machine);
+const char *machine_kubelet(const struct store *store, const struct object *machine);
+
+/* True if the Machine is stuck. */
+bool machine_examine(struct scene *scene, const struct object *machine, struct cause *cause);
+/* As above, by the conditions that Rancher adds. */
+bool rancher_machine_examine(struct scene *scene, const struct object *machine,
+                             struct cause *cause);
+/* Explains a drain in the Machine's own cluster, where that is watched. */
+void machine_explain_drain(struct scene *scene, const struct object *machine, const char *said,
+                           struct cause *cause);
+
+/* Faults of the group as a whole. `first` come before its Machines', and make those moot. */
+bool group_examine_first(struct group *group);
+void group_examine_last(struct group *group);
+/* The object whose pause holds the group, or NULL. */
+const struct object *group_paused_by(const struct object *owner, const struct object *cluster);
+struct cause pause_cause(struct scene *scene, const struct object *paused);
+
+void capi_survey(struct scene *scene);
+void capi_relate(struct scene *scene);
+void capi_preflight(struct scene *scene);
+
+extern const struct action action_pause_machines, action_resume_machines, action_remediate_machine,
+    action_delete_capi_machine;
+
+#endif

@@ -1,0 +1,104 @@
+/* Reading Cluster API objects of either version. */
+#include "capi.h"
+
+#include "midwatch/base/text.h"
+
+const struct doc *capi_condition(const struct object *object, const char *type)
+{
+    static const char *const places[] = {"status.v1beta2.conditions", "status.conditions",
+                                         "status.deprecated.v1beta1.conditions"};
+    const struct doc *condition = NULL;
+    for (size_t i = 0; i < COUNT_OF(places) && condition == NULL; i++)
+        condition = doc_find(object_at(object, places[i]), "type", type);
+    return condition;
+}
+
+const struct doc *capi_condition_among(struct arena *arena, const struct object *object,
+                                       const char *types, const char *status)
+{
+    struct list names = text_split(arena, types, " ");
+    LIST_EACH (const char, type, &names) {
+        if (condition_is(capi_condition(object, type), status))
+            return capi_condition(object, type);
+    }
+    return NULL;
+}
+
+const char *capi_cluster_name(const struct object *object)
+{
+    return text_or(object_text(object, "spec.clusterName"),
+                   text_or(object_label(object, CLUSTER_LABEL), object_owner(object, "Cluster")));
+}
+
+const char *capi_target(const struct object *owner)
+{
+    return text_or(object_text(owner, "spec.version"),
+                   text_or(object_text(owner, "spec.template.spec.version"),
+                           object_text(owner, "spec.kubernetesVersion")));
+}
+
+bool machine_is_control_plane(const struct object *machine)
+{
+    return object_has_label(machine, "cluster.x-k8s.io/control-plane") ||
+           text_is(object_label(machine, "rke.cattle.io/etcd-role"), "true") ||
+           !text_empty(object_owner(machine, "KubeadmControlPlane"));
+}
+
+bool machine_belongs_to(const struct object *machine, const struct object *owner)
+{
+    if (!text_is(machine->ref.namespace, owner->ref.namespace))
+        return false;
+    if (owner->ref.kind == &kind_capi_deployment)
+        return text_is(object_label(machine, "cluster.x-k8s.io/deployment-name"), owner->ref.name);
+
+    /* Rancher upgrades all of a cluster's Machines in place, through its control plane object. */
+    bool same_cluster =
+        text_is(capi_cluster_name(machine), text_or(capi_cluster_name(owner), owner->ref.name));
+    if (owner->ref.kind == &kind_rke_control_plane)
+        return same_cluster;
+    return text_is(object_owner(machine, "KubeadmControlPlane"), owner->ref.name) ||
+           (same_cluster && machine_is_control_plane(machine));
+}
+
+const struct object *machine_node(const struct store *store, const struct object *machine)
+{
+    const char *provider = object_text(machine, "spec.providerID");
+    LIST_EACH (const struct cluster, cluster, &store->clusters) {
+        const struct object *node =
+            cluster_find(cluster, &kind_node, "", object_text(machine, "status.nodeRef.name"));
+        if (node == NULL)
+            continue;
+
+        /* Node names repeat from cluster to cluster, so the Node must point back. */
+        const char *claims = object_annotation(node, "cluster.x-k8s.io/machine");
+        const char *its_provider = object_text(node, "spec.providerID");
+        bool same_cluster_name =
+            text_is(text_or(object_annotation(node, CLUSTER_LABEL), capi_cluster_name(machine)),
+                    capi_cluster_name(machine));
+        if (text_is(claims, machine->ref.name) && same_cluster_name)
+            return node;
+        if (text_empty(claims) &&
+            (text_empty(its_provider) ? text_is(cluster->name, capi_cluster_name(machine))
+                                      : text_is(its_provider, provider)))
+            return node;
+    }
+    return NULL;
+}
+
+bool machine_is_ready(const struct store *store, const struct object *machine)
+{
+    const struct object *node = machine_node(store, machine);
+    if (node != NULL)
+        return node_is_ready(node);
+    const struct doc *health = capi_condition(machine, "NodeReady");
+    if (health == NULL)
+        health = capi_condition(machine, "NodeHealthy");
+    return object_at(machine, "status.nodeRef") != NULL &&
+           (health == NULL || condition_is(health, "True"));
+}
+
+const char *machine_kubelet(const struct store *store, const struct object *machine)
+{
+    return text_or(node_version(machine_node(store, machine)),
+                   object_text(machine, "status.nodeInfo.kubeletVersion"));
+}

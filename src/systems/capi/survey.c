@@ -1,0 +1,277 @@
+/* From control planes, MachineDeployments and Machines to rollouts. */
+#include "capi.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+#include "midwatch/base/version.h"
+#include "midwatch/diagnose/pods.h"
+
+#include <stdlib.h>
+
+static const struct object *newest_set(const struct scene *scene, const struct object *deployment)
+{
+    static const char revision[] = "machinedeployment.clusters.x-k8s.io/revision";
+    const struct object *newest = NULL;
+    LIST_EACH (const struct object, set, scene_objects(scene, &kind_capi_set)) {
+        bool owned = text_is(set->ref.namespace, deployment->ref.namespace) &&
+                     text_is(text_or(object_owner(set, "MachineDeployment"),
+                                     object_label(set, "cluster.x-k8s.io/deployment-name")),
+                             deployment->ref.name);
+        if (owned && (newest == NULL || strtol(object_annotation(set, revision), NULL, 10) >
+                                            strtol(object_annotation(newest, revision), NULL, 10)))
+            newest = set;
+    }
+    return newest;
+}
+
+static bool is_up_to_date(const struct group *group, const struct object *machine)
+{
+    const char *target = group->rollout->target;
+    const char *kubelet = machine_kubelet(group->scene->brief->store, machine);
+    if (group->owner->ref.kind == &kind_rke_control_plane) {
+        /* A Windows kubelet reports no +rke2 suffix. */
+        bool same_build = !text_has(kubelet, "+") || text_is(kubelet, target);
+        return !text_empty(kubelet) && version_compare(kubelet, target) == 0 && same_build;
+    }
+    if (version_compare(object_text(machine, "spec.version"), target) != 0)
+        return false;
+    const struct doc *condition = capi_condition(machine, "UpToDate");
+    if (condition != NULL)
+        return condition_is(condition, "True");
+    return group->newest_set == NULL ||
+           text_is(text_or(object_owner(machine, "MachineSet"), group->newest_set->ref.name),
+                   group->newest_set->ref.name);
+}
+
+static void add_step(struct group *group, const struct object *machine)
+{
+    struct scene *scene = group->scene;
+    const struct store *store = scene->brief->store;
+    const struct doc *reconciled = object_condition(machine, "Reconciled");
+    struct step *step =
+        rollout_add_step(scene, group->rollout,
+                         (struct step){
+                             .name = machine->ref.name,
+                             .node = text_or(object_text(machine, "status.nodeRef.name"), NULL),
+                             .phase = text_or(object_text(machine, "status.phase"), "Pending"),
+                             .version = machine_kubelet(store, machine),
+                             .work = machine->ref,
+                             .since = clock_later(doc_time(machine->doc, "status.lastUpdated"),
+                                                  condition_time(reconciled)),
+                             .attempt = machine->uid,
+                         });
+    group->last_move = clock_later(group->last_move, step->since);
+
+    bool current = is_up_to_date(group, machine);
+    bool worked_on =
+        object_deleting(machine) || (reconciled != NULL && !condition_is(reconciled, "True"));
+    group->outdated += !current;
+    if (current && !worked_on && machine_is_ready(store, machine) &&
+        version_compare(step->version, group->rollout->target) == 0) {
+        step->state = STEP_DONE;
+        step->phase = "done";
+        step->finished = step->since;
+        step->started = reconciled == NULL ? object_created(machine) : 0;
+        group->last_success = clock_later(group->last_success, step->since);
+        group->rollout->done++;
+    } else if (current || worked_on || step->node == NULL) {
+        step->state = STEP_ACTIVE;
+        step->note = worked_on ? doc_text(reconciled, "message") : NULL;
+        group->in_flux++;
+    } else {
+        step->state = STEP_QUEUED;
+        step->phase = "queued";
+    }
+    step->reached = (step->node != NULL) + (step->state == STEP_DONE);
+
+    const struct object *node = machine_node(store, machine);
+    if (node != NULL)
+        scene_link(scene, &machine->ref, &node->ref);
+}
+
+static int status_count(const struct object *owner, const char *path, int fallback)
+{
+    return (int)(doc_integer(owner->doc, path, fallback) % INT32_MAX);
+}
+
+static void count_progress(struct group *group, enum sight machines)
+{
+    struct rollout *rollout = group->rollout;
+    const struct object *owner = group->owner;
+    int counted = (int)group->machines.count;
+    rollout->total = owner->ref.kind == &kind_rke_control_plane
+                         ? counted
+                         : status_count(owner, "spec.replicas", 1);
+
+    /* Old-style Machines do not say whether their template is the latest; only this count does. */
+    int updated = status_count(owner, "status.upToDateReplicas",
+                               status_count(owner, "status.updatedReplicas", rollout->total));
+    if (counted == 0 && machines != SIGHT_LIVE)
+        rollout->done = status_count(owner, "status.readyReplicas", 0) -
+                        (status_count(owner, "status.replicas", 0) - updated);
+    int most = updated < rollout->total ? updated : rollout->total;
+    rollout->done = rollout->done < 0 ? 0 : rollout->done;
+    rollout->done = rollout->done > most ? most : rollout->done;
+
+    bool settled = rollout->done == rollout->total && group->outdated == 0 && group->in_flux == 0 &&
+                   !condition_is(object_condition(owner, "Reconciled"), "Unknown");
+    rollout->state = settled ? ROLLOUT_COMPLETE : ROLLOUT_PROGRESSING;
+    if (counted == 0 && machines != SIGHT_LIVE && owner->ref.kind == &kind_rke_control_plane)
+        rollout->state = ROLLOUT_UNKNOWN;
+}
+
+/* Rancher's other Machines wait, in the same words, for the one that is being bootstrapped. */
+static bool waits_for_another(const struct group *group, const struct object *machine)
+{
+    const char *working_on = doc_text(object_condition(group->owner, "Ready"), "message");
+    bool names_one = false;
+    LIST_EACH (const struct object, other, &group->machines)
+        names_one |= text_has(working_on, other->ref.name);
+    return names_one && !text_has(working_on, machine->ref.name) &&
+           !text_has(working_on, " more") && !object_deleting(machine) &&
+           !condition_is(object_condition(machine, "PlanApplied"), "False");
+}
+
+static void blame_machines(struct group *group)
+{
+    LIST_EACH (const struct object, machine, &group->machines) {
+        struct cause cause;
+        if (!machine_examine(group->scene, machine, &cause) || waits_for_another(group, machine))
+            continue;
+        cause.scope = &group->owner->ref;
+        rollout_blame(group->scene, group->rollout, &machine->ref,
+                      list_at(&group->rollout->steps, machine_index), &cause);
+    }
+}
+
+static void survey_group(struct scene *scene, const struct object *owner, enum sight machines)
+{
+    struct group group = {
+        .scene = scene,
+        .owner = owner,
+        .cluster =
+            scene_find(scene, &kind_capi_cluster, owner->ref.namespace, capi_cluster_name(owner)),
+        .rollout =
+            rollout_new(scene, owner->ref.kind == &kind_rke_control_plane ? "rancher" : "capi",
+                        owner, capi_target(owner)),
+        .newest_set = owner->ref.kind == &kind_capi_deployment ? newest_set(scene, owner) : NULL,
+    };
+    LIST_EACH (const struct object, machine, scene_objects(scene, &kind_capi_machine)) {
+        if (machine_belongs_to(machine, owner)) {
+            list_push(&group.machines, scene->arena, machine);
+            add_step(&group, machine);
+        }
+    }
+    count_progress(&group, machines);
+    if (group.rollout->state != ROLLOUT_COMPLETE)
+        scene_need(scene, (struct query){.kind = &kind_event,
+                                         .fields = scene_say(
+                                             scene, "type=Warning,involvedObject.apiVersion=%s",
+                                             object_text(owner, "apiVersion")),
+                                         .optional = true});
+    if (group.in_flux > 0)
+        scene_need(scene, (struct query){.kind = &kind_event,
+                                         .fields = "involvedObject.kind=Machine",
+                                         .optional = true});
+    if (group_examine_first(&group))
+        return;
+
+    /* A Rancher cluster's MachineDeployments only keep up numbers; its control plane has the
+     * faults. */
+    bool ranchers = owner->ref.kind == &kind_capi_deployment &&
+                    scene_find(scene, &kind_rke_control_plane, owner->ref.namespace,
+                               capi_cluster_name(owner)) != NULL;
+    LIST_EACH (struct finding, finding, ranchers ? &scene->report->findings : NULL) {
+        if (finding->subject.kind == &kind_capi_machine &&
+            machine_belongs_to(store_find(scene->brief->store, &finding->subject), owner))
+            rollout_attach(scene, group.rollout, finding);
+    }
+    if (!ranchers) {
+        blame_machines(&group);
+        group_examine_last(&group);
+    }
+}
+
+static void survey_topology(struct scene *scene, const struct object *cluster)
+{
+    const struct doc *reconciled =
+        capi_condition_among(scene->arena, cluster, "TopologyReconciled", "False");
+    if (!text_ends(doc_text(reconciled, "reason"), "ReconcileFailed") ||
+        !scene_overdue(scene, condition_time(reconciled), LIMIT_POD_START))
+        return;
+    struct cause cause = {
+        .id = "preflight-held",
+        .summary = scene_say(
+            scene, "The cluster's topology cannot be applied, so its version goes nowhere: %s",
+            cause_excerpt(scene, doc_text(reconciled, "message"))),
+        .advice = "Correct the Cluster's spec.topology or its ClusterClass.",
+        .since = condition_time(reconciled),
+    };
+    cause_cite_condition(scene, &cause, cluster, reconciled);
+    finding_raise(scene, &cluster->ref, NULL, &cause);
+}
+
+/* A Machine of some other control plane provider, or one pasted without its owner. */
+static void survey_strays(struct scene *scene, const struct list *owners)
+{
+    LIST_EACH (const struct object, machine, scene_objects(scene, &kind_capi_machine)) {
+        bool owned = false;
+        LIST_EACH (const struct object, owner, owners)
+            owned = owned || machine_belongs_to(machine, owner);
+        struct cause cause;
+        const struct object *cluster = scene_find(scene, &kind_capi_cluster, machine->ref.namespace,
+                                                  capi_cluster_name(machine));
+        if (owned || group_paused_by(machine, cluster) != NULL ||
+            !machine_examine(scene, machine, &cause))
+            continue;
+        cause.scope = cluster != NULL ? &cluster->ref : NULL;
+        finding_raise(scene, &machine->ref, machine->ref.name, &cause);
+    }
+}
+
+void capi_survey(struct scene *scene)
+{
+    static const struct kind *const owner_kinds[] = {
+        &kind_kubeadm_control_plane, &kind_rke_control_plane, &kind_capi_deployment};
+    enum sight machines = scene_need(scene, (struct query){.kind = &kind_capi_machine});
+    if (machines == SIGHT_NOT_INSTALLED)
+        return;
+    scene_need(scene, (struct query){.kind = &kind_capi_cluster});
+    scene_need(scene, (struct query){.kind = &kind_capi_set});
+
+    struct list owners = {0};
+    for (size_t i = 0; i < COUNT_OF(owner_kinds); i++) {
+        scene_need(scene, (struct query){.kind = owner_kinds[i]});
+        LIST_EACH (const struct object, owner, scene_objects(scene, owner_kinds[i])) {
+            list_push(&owners, scene->arena, owner);
+            survey_group(scene, owner, machines);
+        }
+    }
+    LIST_EACH (const struct object, cluster, scene_objects(scene, &kind_capi_cluster))
+        survey_topology(scene, cluster);
+    survey_strays(scene, &owners);
+}
+
+/* Its annotation names its Machine, in a cluster whose other Machines are in sight. */
+void capi_relate(struct scene *scene)
+{
+    LIST_EACH (const struct object, node, scene_objects(scene, &kind_node)) {
+        const char *name = object_annotation(node, "cluster.x-k8s.io/machine");
+        const char *namespace = object_annotation(node, "cluster.x-k8s.io/cluster-namespace");
+        bool managed_in_sight = false;
+        bool found = text_empty(name);
+        LIST_EACH (const struct cluster, management,
+                   found ? NULL : &scene->brief->store->clusters) {
+            found |= cluster_find(management, &kind_capi_machine, namespace, name) != NULL;
+            LIST_EACH (const struct object, sibling,
+                       found ? NULL : cluster_objects(management, &kind_capi_machine)) {
+                const struct object *its_node = machine_node(scene->brief->store, sibling);
+                managed_in_sight |= its_node != NULL &&
+                                    text_is(its_node->ref.cluster, node->ref.cluster) &&
+                                    text_is(sibling->ref.namespace, namespace);
+            }
+        }
+        if (!found && managed_in_sight)
+            report_node_without_machine(scene, node, name);
+    }
+}

@@ -1,0 +1,131 @@
+/* Nodes as such, whatever upgrades them: version skew, and cordoning by hand. */
+#include "midwatch/systems/system.h"
+
+#include "midwatch/base/text.h"
+#include "midwatch/base/version.h"
+#include "midwatch/doc/edit.h"
+
+static void survey(struct scene *scene)
+{
+    scene_need(scene, (struct query){.kind = &kind_node});
+    const struct list *nodes = scene_objects(scene, &kind_node);
+    const struct object *server = nodes_oldest_server(nodes);
+    struct version servers;
+    if (!version_parse(node_version(server), &servers))
+        return;
+
+    LIST_EACH (const struct object, node, nodes) {
+        /* OpenShift's API servers are updated before the kubelets of the nodes that they run on. */
+        struct version kubelet;
+        if (!version_parse(node_version(node), &kubelet) ||
+            object_has_annotation(node, "machineconfiguration.openshift.io/state"))
+            continue;
+        long ahead = kubelet.minor - servers.minor;
+        if (ahead <= (node_is_control_plane(node) ? 1 : 0) &&
+            -ahead <= kubelet_skew_allowed(kubelet.minor))
+            continue;
+        struct cause cause = {
+            .id = "version-skew",
+            .severity = SEVERITY_WARNING,
+            .summary =
+                scene_say(scene, "The kubelet on {nodes}, at %s, is %s the control plane, at %s",
+                          node_version(node), ahead > 0 ? "newer than" : "too far behind",
+                          node_version(server)),
+            .advice = ahead > 0
+                          ? "Upgrade the control plane first, and no more workers until it is done."
+                          : "Upgrade these nodes before the control plane goes any further.",
+            .likeness = ahead > 0 ? "ahead" : "behind",
+            .rule = "outside the supported skew",
+            .scope = &server->ref,
+        };
+        cause_cite(scene, &cause, node, "kubeletVersion %s", node_version(node));
+        cause_cite(scene, &cause, server, "kubeletVersion %s", node_version(server));
+        finding_raise(scene, &node->ref, node->ref.name, &cause);
+    }
+}
+
+static bool is_node(const struct object *object)
+{
+    return object->ref.kind == &kind_node;
+}
+
+static void warn_of_upgrades(struct draft *draft, const char *what_follows)
+{
+    const struct ref *node = &draft->order->target;
+    LIST_EACH (const struct rollout, rollout, &draft->report->rollouts) {
+        LIST_EACH (const struct step, step,
+                   text_is(rollout->ref.cluster, node->cluster) ? &rollout->steps : NULL) {
+            if (step->state <= STEP_ACTIVE && text_is(text_or(step->node, step->name), node->name))
+                draft_warn(draft, "%s is working on this node: %s.",
+                           ref_describe(draft->arena, &rollout->ref), what_follows);
+        }
+    }
+}
+
+static void set_cordon(struct draft *draft, bool cordoned)
+{
+    const struct doc *live = draft_read_target(draft);
+    if (live == NULL)
+        return;
+    if (doc_true(live, "spec.unschedulable") == cordoned)
+        draft_refuse(draft, "it is %s cordoned", cordoned ? "already" : "not");
+    draft->proposal.reversible = true;
+    draft_patch(draft, &kind_node, live,
+                edit_set(draft->arena, NULL, "spec.unschedulable",
+                         edit_scalar(draft->arena, DOC_BOOL, cordoned ? "true" : "false")));
+    draft_tell(draft, "%s",
+               cordoned
+                   ? "No new pod is scheduled there; those that run stay."
+                   : "Pods are scheduled there again. Who cordoned it, and why, cannot be seen.");
+    warn_of_upgrades(draft, cordoned ? "it may uncordon it when it is done"
+                                     : "pods would land in the middle of its upgrade");
+}
+
+static void prepare_cordon(struct draft *draft)
+{
+    set_cordon(draft, true);
+}
+
+static void prepare_uncordon(struct draft *draft)
+{
+    set_cordon(draft, false);
+}
+
+static struct span state_cell(const struct cell_context *context, const struct object *node)
+{
+    const char *state =
+        arena_printf(context->arena, "%s%s", node_is_ready(node) ? "Ready" : "NotReady",
+                     node_is_cordoned(node) ? ",cordoned" : "");
+    if (!node_is_ready(node))
+        return (struct span){state, ROLE_ERROR};
+    return (struct span){state, node_is_cordoned(node) ? ROLE_WARNING : ROLE_GOOD};
+}
+
+static struct span role_cell(const struct cell_context *context, const struct object *node)
+{
+    (void)context;
+    return (struct span){node_is_control_plane(node) ? "control-plane" : "worker", ROLE_NORMAL};
+}
+
+static const struct column columns[] = {
+    {.title = "STATE", .cell = state_cell},
+    {.title = "KUBELET", .path = "status.nodeInfo.kubeletVersion"},
+    {.title = "ROLE", .cell = role_cell},
+    {.title = "OS", .path = "status.nodeInfo.osImage"},
+    {0},
+};
+
+static const struct action action_cordon = {.id = "cordon",
+                                            .title = "keep new pods off the node",
+                                            .applies = is_node,
+                                            .prepare = prepare_cordon};
+static const struct action action_uncordon = {.id = "uncordon",
+                                              .title = "let pods onto the node again",
+                                              .applies = is_node,
+                                              .prepare = prepare_uncordon};
+static const struct action *const actions[] = {&action_cordon, &action_uncordon, NULL};
+static const struct listing listings[] = {
+    {.table = "Nodes", .kind = &kind_node, .columns = columns}, {0}};
+
+const struct system nodes_system = {
+    .name = "nodes", .actions = actions, .listings = listings, .survey = survey};

@@ -1,0 +1,98 @@
+#include "openshift.h"
+
+#include "midwatch/base/text.h"
+#include "midwatch/doc/edit.h"
+
+static bool is_machine(const struct object *object)
+{
+    return object->ref.kind == &kind_openshift_machine;
+}
+
+static bool is_pool(const struct object *object)
+{
+    return object->ref.kind == &kind_pool;
+}
+
+static bool works(const struct draft *draft, const struct object *machine)
+{
+    const struct object *node =
+        store_find(draft->store, &(struct ref){draft->order->target.cluster, &kind_node, "",
+                                               object_text(machine, "status.nodeRef.name")});
+    return text_is(object_text(machine, "status.phase"), "Running") && !object_deleting(machine) &&
+           (node == NULL || node_is_ready(node));
+}
+
+static void prepare_delete(struct draft *draft)
+{
+    const struct ref *target = &draft->order->target;
+    const struct doc *live = draft_read_target(draft);
+    if (live == NULL)
+        return;
+    struct object machine = {.doc = live};
+    struct list others = draft_list_as(draft, target->kind, doc_text(live, "apiVersion"),
+                                       target->namespace, "machine.openshift.io/os-id=Windows");
+    bool other_windows_works = false;
+    LIST_EACH (const struct doc, other, &others)
+        other_windows_works |= !text_is(doc_text(other, "metadata.name"), target->name) &&
+                               works(draft, &(struct object){.doc = other});
+
+    if (text_is(object_label(&machine, "machine.openshift.io/cluster-api-machine-role"), "master"))
+        draft_refuse(draft, "it is a control-plane Machine; replace it by OpenShift's procedure, "
+                            "which looks after etcd");
+    else if (openshift_machine_is_windows(&machine) && works(draft, &machine) &&
+             !other_windows_works)
+        draft_refuse(draft, "it is the last working Windows Machine");
+    else if (text_empty(object_owner(&machine, "MachineSet")))
+        draft_refuse(draft, "no MachineSet owns it, so nothing would replace it");
+    else if (condition_is(object_condition(&machine, "Paused"), "True"))
+        draft_refuse(draft, "Cluster API is in charge of it, so this would do nothing");
+
+    draft_delete(draft, target->kind, live);
+    draft_warn(draft,
+               "Its node is drained and its instance destroyed. MachineSet %s makes another from "
+               "the same image and settings, so a failure that comes from those returns.",
+               object_owner(&machine, "MachineSet"));
+}
+
+static void set_paused(struct draft *draft, bool paused)
+{
+    const struct doc *live = draft_read_target(draft);
+    if (live == NULL)
+        return;
+    if (doc_true(live, "spec.paused") == paused)
+        draft_refuse(draft, "it is %s paused", paused ? "already" : "not");
+    draft->proposal.reversible = true;
+    draft_patch(draft, &kind_pool, live,
+                edit_set(draft->arena, NULL, "spec.paused",
+                         edit_scalar(draft->arena, DOC_BOOL, paused ? "true" : "false")));
+    draft_tell(draft, "%s",
+               paused ? "Nodes that are updating finish, and no more are started."
+                      : "The pool's outdated nodes are drained and rebooted, starting at once.");
+    if (paused && text_is(draft->order->target.name, "master"))
+        draft_warn(draft, "A cluster update cannot complete while the master pool is paused.");
+}
+
+static void prepare_pause(struct draft *draft)
+{
+    set_paused(draft, true);
+}
+
+static void prepare_resume(struct draft *draft)
+{
+    set_paused(draft, false);
+}
+
+const struct action action_delete_openshift_machine = {
+    .id = "delete-machine",
+    .title = "delete the Machine, to have it replaced",
+    .applies = is_machine,
+    .destructive = true,
+    .prepare = prepare_delete};
+const struct action action_pause_pool = {.id = "pause",
+                                         .title = "let updating nodes finish, and start no more",
+                                         .applies = is_pool,
+                                         .prepare = prepare_pause};
+const struct action action_resume_pool = {.id = "resume",
+                                          .title = "go on with the remaining nodes",
+                                          .applies = is_pool,
+                                          .prepare = prepare_resume};

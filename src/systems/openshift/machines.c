@@ -1,0 +1,319 @@
+/* MachineSets and their Machines. */
+#include "openshift.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+#include "midwatch/diagnose/drain.h"
+#include "midwatch/diagnose/pods.h"
+
+bool openshift_machine_is_windows(const struct object *machine)
+{
+    return text_is(object_label(machine, "machine.openshift.io/os-id"), "Windows");
+}
+
+static const struct object *node_of(const struct scene *scene, const struct object *machine)
+{
+    return scene_find(scene, &kind_node, "", object_text(machine, "status.nodeRef.name"));
+}
+
+static void explain_failure(struct scene *scene, const struct object *machine, struct cause *cause)
+{
+    const char *message = object_text(machine, "status.errorMessage");
+    cause_cite(scene, cause, machine, "phase Failed: %s: %s",
+               object_text(machine, "status.errorReason"), message);
+    if (!cause_recognise(scene, cause, message) || cause->transient) {
+        cause->id = "machine-failed";
+        cause->summary = scene_say(scene, "Machine {nodes} has failed for good: %s",
+                                   cause_excerpt(scene, message));
+        cause->advice = "Mend the MachineSet first, then delete the Machine; a failed one is never "
+                        "tried again.";
+        cause->likeness = cause_likeness(scene, message, NULL);
+    }
+    cause->actions = "delete-machine";
+}
+
+static bool deletion_hangs(struct scene *scene, const struct object *machine, struct cause *cause)
+{
+    const struct doc *hook = object_condition(machine, "Drainable");
+    if (!condition_is(hook, "False"))
+        hook = condition_is(object_condition(machine, "Drained"), "True")
+                   ? object_condition(machine, "Terminable")
+                   : NULL;
+
+    /* A failed drain is told only in an Event, and a Normal one at that. */
+    const struct object *event = scene_last_event(scene, machine, "DrainRequeued");
+    const char *said = text_or(object_text(event, "message"),
+                               doc_text(object_condition(machine, "Drained"), "message"));
+    bool draining = !condition_is(hook, "False") &&
+                    !condition_is(object_condition(machine, "Drained"), "True") &&
+                    object_at(machine, "status.nodeRef") != NULL;
+    cause->since =
+        clock_earlier(doc_time(machine->doc, "metadata.deletionTimestamp"),
+                      text_is(object_text(machine, "status.phase"), "Deleting") ? cause->since : 0);
+    enum limit limit = draining && drain_text_shows_block(said) ? LIMIT_DRAIN : LIMIT_DELETION;
+    cause->rule = scene_limit_text(scene, limit);
+    if (!scene_overdue(scene, cause->since, limit))
+        return false;
+
+    cause_cite(scene, cause, machine, "being deleted since %s",
+               clock_format(scene->arena, cause->since));
+    cause_cite_event(scene, cause, event);
+    if (draining) {
+        drain_explain(scene, object_text(machine, "status.nodeRef.name"), said, cause);
+        return true;
+    }
+    cause->id = "machine-deletion-blocked";
+    cause->summary = scene_say(scene, "Deleting Machine {nodes} does not finish: %s",
+                               cause_excerpt(scene, condition_is(hook, "False")
+                                                        ? doc_text(hook, "message")
+                                                        : "its instance is still there"));
+    cause->advice = "Repair the hook's owner, or read the log of machine-controller. A hook may be "
+                    "removed from spec.lifecycleHooks, at the risk that it guards against.";
+    cause_cite_condition(scene, cause, machine, hook);
+    return true;
+}
+
+static bool never_joins(struct scene *scene, const struct operator_account *account,
+                        const struct object *machine, struct cause *cause)
+{
+    bool has_vm = text_is(object_text(machine, "status.phase"), "Provisioned");
+    bool windows = has_vm && openshift_machine_is_windows(machine);
+    enum limit limit = has_vm ? LIMIT_JOIN : LIMIT_PROVISION;
+    limit = windows ? LIMIT_WINDOWS_JOIN : limit;
+    bool overdue = scene_overdue(scene, cause->since, limit);
+    const struct object *event =
+        scene_last_event(scene, machine, "MachineSetupFailure|FailedCreate|FailedValidate");
+    bool explained = windows && operator_explain(scene, account, machine->ref.name, overdue, cause);
+    if (!explained && !overdue)
+        return false;
+
+    cause_cite(scene, cause, machine, "phase %s, with no node; address %s",
+               text_or(object_text(machine, "status.phase"), "(none)"),
+               text_or(doc_text(doc_first(object_at(machine, "status.addresses")), "address"),
+                       "not known"));
+    cause_cite_event(scene, cause, event);
+    if (explained)
+        return true;
+    cause->rule = scene_limit_text(scene, limit);
+    if (has_vm) {
+        cause->id = "machine-not-joined";
+        cause->summary = "Machine {nodes} has a running instance, but no Node has joined from it";
+        cause->advice =
+            windows ? "The reason is in the log of windows-machine-config-operator."
+                    : "Look for pending requests with `oc get csr`; if there are none, read the "
+                      "instance's console for Ignition errors, such as an old boot image gives.";
+        return true;
+    }
+
+    const char *message =
+        text_or(object_text(event, "message"),
+                text_or(doc_text(doc_find(object_at(machine, "status.providerStatus.conditions"),
+                                          "status", "False"),
+                                 "message"),
+                        "the provider reports nothing"));
+    if (!cause_recognise(scene, cause, message) || cause->transient) {
+        cause->id = "machine-no-infrastructure";
+        cause->summary =
+            scene_say(scene, "Machine {nodes} gets no instance: %s", cause_excerpt(scene, message));
+        cause->advice =
+            "Check the quota, image and credentials, and read the log of machine-controller.";
+    }
+    return true;
+}
+
+static bool machine_is_stuck(struct scene *scene, const struct operator_account *account,
+                             const struct object *machine, struct cause *cause)
+{
+    int64_t changed = doc_time(machine->doc, "status.lastUpdated");
+    const struct object *node = node_of(scene, machine);
+    *cause = (struct cause){.since = changed != 0 ? changed : object_created(machine)};
+    if (object_deleting(machine))
+        return deletion_hangs(scene, machine, cause);
+    if (text_is(object_text(machine, "status.phase"), "Failed")) {
+        explain_failure(scene, machine, cause);
+        return true;
+    }
+    if (object_at(machine, "status.nodeRef") == NULL)
+        return never_joins(scene, account, machine, cause);
+
+    /* A Linux node that is down is its pool's business, where there are pools. */
+    if (node != NULL && openshift_machine_is_windows(machine))
+        return windows_node_examine(scene, account, node, cause);
+    return scene_objects(scene, &kind_pool)->count == 0 && node_stays_down(scene, node, cause);
+}
+
+static struct step *add_step(struct scene *scene, const struct operator_account *account,
+                             struct rollout *rollout, const struct object *machine)
+{
+    const struct object *node = node_of(scene, machine);
+    struct step *step = rollout_add_step(
+        scene, rollout,
+        (struct step){
+            .name = machine->ref.name,
+            .node = text_or(object_text(machine, "status.nodeRef.name"), NULL),
+            .state = STEP_ACTIVE,
+            .phase = text_or(object_text(machine, "status.phase"), "Pending"),
+            .version = text_or(object_annotation(node, WMCO_PREFIX "version"), node_version(node)),
+            .since = doc_time(machine->doc, "status.lastUpdated"),
+            .work = machine->ref,
+            .attempt = machine->uid,
+        });
+
+    bool serves = text_is(step->phase, "Running") && !object_deleting(machine) &&
+                  (node == NULL || node_is_ready(node));
+    bool current = node == NULL || !openshift_machine_is_windows(machine) ||
+                   windows_node_is_current(account, node);
+    if (serves && current) {
+        step->state = STEP_DONE;
+        step->phase = "done";
+        rollout->done += rollout->done < rollout->total;
+    } else if (serves && !node_is_cordoned(node)) {
+        step->state = STEP_QUEUED;
+        step->phase = "queued";
+    }
+    step->reached = (node != NULL) + (step->state == STEP_DONE);
+    if (node != NULL)
+        scene_link(scene, &machine->ref, &node->ref);
+    return step;
+}
+
+/* The operator's complaint lands on the healthy Machine that waits, never on the culprit. */
+static void tell_of_restriction(struct scene *scene, const struct operator_account *account,
+                                struct rollout *rollout, const struct object *machine)
+{
+    const struct object *event = scene_last_event(scene, machine, "MachineDeletionRestricted");
+    const struct step *step = rollout_step(rollout, machine->ref.name);
+    if ((event == NULL && !list_has_text(&account->restricted, machine->ref.name)) ||
+        step->state == STEP_FAILED)
+        return;
+
+    struct cause cause = {
+        .id = "deletion-restricted",
+        .summary = "The operator will not replace {nodes} while its MachineSet is short of a "
+                   "configured Machine",
+        .advice =
+            "Find out why the set is short. Do not delete this Machine: it is one that works.",
+        .since = event != NULL ? event_first_time(event) : 0,
+        .rule = scene_limit_text(scene, LIMIT_WINDOWS_JOIN),
+    };
+    cause_cite_event(scene, &cause, event);
+    struct finding *culprit = rollout_blocker(rollout);
+    if (culprit != NULL)
+        finding_add_effect(
+            scene, culprit, cause.id, &machine->ref,
+            scene_say(
+                scene,
+                "%s is healthy, and waits: its \"deletion restricted\" only follows from this",
+                machine->ref.name))
+            ->evidence = cause.evidence;
+    else if (rollout_count(rollout, STEP_ACTIVE) == 0 && step->state == STEP_QUEUED &&
+             scene_overdue(scene, cause.since, LIMIT_WINDOWS_JOIN))
+        rollout_attach(scene, rollout,
+                       finding_raise(scene, &machine->ref, machine->ref.name, &cause));
+}
+
+static bool is_member(const struct object *machine, const struct object *set)
+{
+    return text_is(machine->ref.namespace, set->ref.namespace) &&
+           text_is(text_or(object_owner(machine, "MachineSet"), object_label(machine, SET_LABEL)),
+                   set->ref.name);
+}
+
+static void survey_set(struct scene *scene, const struct operator_account *account,
+                       const struct object *set, struct list *surveyed)
+{
+    bool windows = text_is(doc_value(doc_get(object_at(set, "spec.template.metadata.labels"),
+                                             "machine.openshift.io/os-id")),
+                           "Windows");
+    struct rollout *rollout =
+        rollout_new(scene, "openshift", set, windows ? text_or(account->version, "") : "");
+    rollout->total = (int)(doc_integer(set->doc, "spec.replicas", 1) % INT32_MAX);
+    struct list members = {0};
+    LIST_EACH (const struct object, machine, scene_objects(scene, &kind_openshift_machine)) {
+        if (is_member(machine, set)) {
+            list_push(&members, scene->arena, machine);
+            list_push(surveyed, scene->arena, machine);
+            add_step(scene, account, rollout, machine);
+        }
+    }
+    if (members.count == 0)
+        rollout->done = (int)(doc_integer(set->doc, "status.readyReplicas", 0) % INT32_MAX);
+
+    size_t active = rollout_count(rollout, STEP_ACTIVE);
+    rollout->state =
+        rollout->done >= rollout->total && active == 0 ? ROLLOUT_COMPLETE : ROLLOUT_PROGRESSING;
+    if (rollout->state == ROLLOUT_PROGRESSING && active == 0 &&
+        rollout_count(rollout, STEP_QUEUED) > 0)
+        rollout->state = ROLLOUT_WAITING;
+
+    LIST_EACH (const struct object, machine, &members) {
+        struct cause cause;
+        if (machine_is_stuck(scene, account, machine, &cause)) {
+            cause.scope = &set->ref;
+            rollout_blame(scene, rollout, &machine->ref, list_at(&rollout->steps, machine_index),
+                          &cause);
+        }
+    }
+    LIST_EACH (const struct object, machine, &members)
+        tell_of_restriction(scene, account, rollout, machine);
+}
+
+static void survey_hosts(struct scene *scene, const struct operator_account *account,
+                         enum sight machines)
+{
+    LIST_EACH (const struct object, node, scene_objects(scene, &kind_node)) {
+        const char *machine = object_annotation(node, "machine.openshift.io/machine");
+        struct cause cause;
+        if (text_empty(machine) && object_has_label(node, WMCO_PREFIX "byoh") &&
+            windows_node_examine(scene, account, node, &cause))
+            finding_raise(scene, &node->ref, node->ref.name, &cause);
+        else if (!text_empty(machine) && machines == SIGHT_LIVE &&
+                 scene_find(scene, &kind_openshift_machine, text_until(scene->arena, machine, "/"),
+                            text_tail(machine, '/')) == NULL)
+            report_node_without_machine(scene, node, machine);
+    }
+
+    /* The log may be all there is. */
+    MAP_EACH (const struct operator_failure, failure,
+              machines == SIGHT_NOT_COLLECTED ? &account->failures : NULL) {
+        struct ref machine = {scene->cluster->name, &kind_openshift_machine,
+                              "openshift-machine-api", failure->subject};
+        struct cause cause = {0};
+        if (store_find(scene->brief->store, &machine) == NULL &&
+            scene_find(scene, &kind_node, "", failure->subject) == NULL &&
+            operator_explain(scene, account, failure->subject, false, &cause))
+            finding_raise(scene, &machine, failure->subject, &cause);
+    }
+}
+
+void machines_survey(struct scene *scene)
+{
+    enum sight machines = scene_need(scene, (struct query){.kind = &kind_openshift_machine});
+    if (machines == SIGHT_NOT_INSTALLED)
+        return;
+    scene_need(scene, (struct query){.kind = &kind_openshift_set});
+
+    bool has_windows = machines == SIGHT_NOT_COLLECTED;
+    LIST_EACH (const struct object, machine, scene_objects(scene, &kind_openshift_machine)) {
+        has_windows |= openshift_machine_is_windows(machine);
+        if (machine_index == 0)
+            scene_need(scene, (struct query){.kind = &kind_event,
+                                             .namespace = machine->ref.namespace,
+                                             .fields = "involvedObject.kind=Machine"});
+    }
+    LIST_EACH (const struct object, node, scene_objects(scene, &kind_node))
+        has_windows |= object_has_label(node, WMCO_PREFIX "byoh");
+    struct operator_account account = {0};
+    if (has_windows)
+        operator_read(scene, &account);
+
+    struct list surveyed = {0};
+    LIST_EACH (const struct object, set, scene_objects(scene, &kind_openshift_set))
+        survey_set(scene, &account, set, &surveyed);
+    LIST_EACH (const struct object, machine, scene_objects(scene, &kind_openshift_machine)) {
+        struct cause cause;
+        if (!list_has(&surveyed, machine) && machine_is_stuck(scene, &account, machine, &cause))
+            finding_raise(scene, &machine->ref, machine->ref.name, &cause);
+    }
+    survey_hosts(scene, &account, machines);
+}

@@ -1,0 +1,247 @@
+/* The Windows operator's log, tied to the right Machine by name or by address. */
+#include "openshift.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+#include "midwatch/base/version.h"
+#include "midwatch/diagnose/drain.h"
+#include "midwatch/diagnose/pods.h"
+
+#include <string.h>
+
+#define OPERATOR "windows-machine-config-operator"
+
+struct reading {
+    struct scene *scene;
+    struct operator_account *account;
+    const struct log *log;
+    /* Addresses are reused, so the latest record that pairs one with a Machine wins. */
+    struct map machine_at;
+};
+
+static const char *owner_of_address(const struct reading *reading, const char *address)
+{
+    static const struct kind *const kinds[] = {&kind_openshift_machine, &kind_node};
+    const char *name = map_get(&reading->machine_at, address);
+    for (size_t i = 0; i < COUNT_OF(kinds) && name == NULL; i++) {
+        LIST_EACH (const struct object, object, scene_objects(reading->scene, kinds[i])) {
+            if (doc_find(object_at(object, "status.addresses"), "address", address) != NULL)
+                name = object->ref.name;
+        }
+    }
+    return text_or(name, address);
+}
+
+/* A host without a Machine is reconciled through a ConfigMap, and named only inside the error. */
+static const char *host_named_in(const struct reading *reading, const char *message)
+{
+    struct list words = text_split(reading->scene->arena, message, " :,\"");
+    LIST_EACH (const struct object, node, scene_objects(reading->scene, &kind_node)) {
+        DOC_EACH (address, node_is_windows(node) ? object_at(node, "status.addresses") : NULL) {
+            if (list_has_text(&words, doc_text(address, "address")) ||
+                list_has_text(&words, node->ref.name))
+                return node->ref.name;
+        }
+    }
+    const char *address = text_after(message, "with address ");
+    return address != NULL ? text_until(reading->scene->arena, address, ": ") : "";
+}
+
+static const char *subject_of(const struct reading *reading, const struct doc *record)
+{
+    const char *logger = doc_text(record, "logger");
+    if (!text_empty(doc_text(record, "windowsmachine")))
+        return text_tail(doc_text(record, "windowsmachine"), '/');
+    if (text_starts(logger, "wc ") || text_starts(logger, "nc ") || text_starts(logger, "VM ") ||
+        text_starts(logger, "nodeconfig "))
+        return owner_of_address(reading, text_tail(logger, ' '));
+    if (text_is_any(doc_text(record, "controllerKind"), "Machine|Node") ||
+        text_is(doc_text(record, "reconciler kind"), "Machine"))
+        return doc_text(record, "name");
+
+    const struct object *node =
+        scene_find(reading->scene, &kind_node, "", doc_text(record, "node"));
+    if (node != NULL)
+        return text_tail(
+            text_or(object_annotation(node, "machine.openshift.io/machine"), node->ref.name), '/');
+    return host_named_in(reading, doc_text(record, "error"));
+}
+
+static void note_failure(struct reading *reading, const char *subject, const struct log_line *line,
+                         const struct logtext *decoded)
+{
+    struct scene *scene = reading->scene;
+    struct operator_failure *failure = map_get(&reading->account->failures, subject);
+    if (failure == NULL) {
+        failure = arena_alloc(scene->arena, sizeof *failure);
+        *failure = (struct operator_failure){.subject = subject,
+                                             .first_time = doc_time(decoded->record, "ts")};
+        map_put(&reading->account->failures, scene->arena, subject, failure);
+    }
+
+    /* One failure may give two records: the command's own, which says more, then the reconciler's.
+     */
+    bool echo = text_is(doc_text(decoded->record, "msg"), "Reconciler error") &&
+                failure->line != NULL && line->number == failure->line->number + 1 &&
+                !text_has(failure->line->text, "Reconciler error");
+    if (echo)
+        return;
+    failure->count++;
+    failure->log = reading->log;
+    failure->line = line;
+    failure->message = scene_say(scene, "%s %s", doc_text(decoded->record, "error"),
+                                 doc_text(decoded->record, "out"));
+}
+
+static void read_line(struct reading *reading, const struct log_line *line)
+{
+    struct scene *scene = reading->scene;
+    struct logtext decoded = logtext_decode(scene->arena, line->text);
+    const char *said = doc_text(decoded.record, "msg");
+    const char *subject = decoded.record != NULL ? subject_of(reading, decoded.record) : "";
+    if (text_is(doc_text(decoded.record, "logger"), "version"))
+        reading->account->version =
+            text_or(doc_text(decoded.record, "version"), reading->account->version);
+    reading->account->version =
+        text_or(doc_text(decoded.record, "expected version"), reading->account->version);
+    if (text_empty(subject))
+        return;
+
+    bool only_waits_its_turn = text_has(decoded.message, "as upgrading");
+    if (text_is(said, "processing"))
+        map_put(&reading->machine_at, scene->arena, doc_text(decoded.record, "address"), subject);
+    else if (text_is(said, "machine deletion restricted"))
+        list_push_new_text(&reading->account->restricted, scene->arena, subject);
+    else if (text_has(said, "has been configured") || text_has(said, "is up to date") ||
+             only_waits_its_turn)
+        map_remove(&reading->account->failures, subject);
+    else if (decoded.level >= LEVEL_ERROR)
+        note_failure(reading, subject, line, &decoded);
+}
+
+static void read_log(struct reading *reading, const struct log *log)
+{
+    reading->log = log;
+    for (size_t i = 0; i < log_count(log); i++)
+        read_line(reading, log_at(log, i));
+}
+
+void operator_read(struct scene *scene, struct operator_account *account)
+{
+    enum {
+        TAIL = 3000
+    };
+    struct reading reading = {.scene = scene, .account = account};
+    scene_need(scene, (struct query){.kind = &kind_pod, .labels = "name=" OPERATOR});
+    LIST_EACH (const struct object, pod, scene_objects(scene, &kind_pod)) {
+        struct list containers = text_is(object_label(pod, "name"), OPERATOR)
+                                     ? pod_containers(scene->arena, pod)
+                                     : (struct list){0};
+        LIST_EACH (const struct container, container, &containers) {
+            struct log_want want = container_log_want(scene->arena, pod, container, false);
+            want.priority = LOG_FAILING;
+            want.tail = TAIL;
+            if (!container->init && container_has_started(container))
+                read_log(&reading, scene_log(scene, want));
+        }
+    }
+    MAP_EACH (const struct log, log, &scene->cluster->logs) {
+        if (text_empty(log->name.container))
+            read_log(&reading, log);
+    }
+
+    /* Without its log, the newest version that it has asked of any node is the best guess. */
+    LIST_EACH (const struct object, node,
+               text_empty(account->version) ? scene_objects(scene, &kind_node) : NULL) {
+        const char *desired = object_annotation(node, WMCO_PREFIX "desired-version");
+        if (text_empty(account->version) || version_compare(desired, account->version) > 0)
+            account->version = desired;
+    }
+}
+
+bool operator_explain(struct scene *scene, const struct operator_account *account,
+                      const char *subject, bool overdue, struct cause *cause)
+{
+    enum {
+        TIMES_THAT_MAKE_A_PATTERN = 3
+    };
+    const struct operator_failure *failure = map_get(&account->failures, subject);
+    if (failure == NULL)
+        return false;
+
+    /* SSH is refused, and times out, for as long as a new host boots. */
+    struct cause found = {
+        .since = clock_earlier(cause->since, failure->first_time),
+        .rule = scene_say(scene, "the operator logged %s",
+                          text_count(scene->arena, (size_t)failure->count, "failure"))};
+    bool known = cause_recognise(scene, &found, failure->message);
+    bool passing = found.transient || text_has(failure->message, "unable to connect");
+    if (!overdue && (passing || (!known && failure->count < TIMES_THAT_MAKE_A_PATTERN)))
+        return false;
+
+    cause_cite_line(scene, &found, failure->log, failure->line);
+    if (!known && text_has(failure->message, "unable to drain")) {
+        drain_explain(scene, subject, failure->message, &found);
+    } else if (!known) {
+        found.id = "machine-stuck";
+        found.summary = scene_say(scene, "The Windows operator cannot configure {nodes}: %s",
+                                  cause_excerpt(scene, failure->message));
+        found.advice = "Act on the operator's message. Deleting the Machine only repeats a failure "
+                       "that comes from its image or settings.";
+        found.likeness = cause_likeness(scene, failure->message, subject);
+    } else if (text_is(found.id, "windows-console-buffer")) {
+        found.advice =
+            "Change no permissions, and delete neither Machine: the new one would fail the same "
+            "way, and the old one is what still works. "
+            "Update the operator to 6.0.1, 7.1.0, 8.0.1, 9.0.0 or later, which carry the fix; or "
+            "use an image that has the Containers feature; or install that on the host by hand.";
+    }
+    *cause = found;
+    return true;
+}
+
+bool windows_node_is_current(const struct operator_account *account, const struct object *node)
+{
+    const char *version = object_annotation(node, WMCO_PREFIX "version");
+    bool key_blanked = object_has_annotation(node, WMCO_PREFIX "pub-key-hash") &&
+                       text_empty(object_annotation(node, WMCO_PREFIX "pub-key-hash"));
+    return !text_empty(version) && text_is(version, text_or(account->version, version)) &&
+           !key_blanked && !object_has_label(node, WMCO_PREFIX "upgrading");
+}
+
+bool windows_node_examine(struct scene *scene, const struct operator_account *account,
+                          const struct object *node, struct cause *cause)
+{
+    const char *version = object_annotation(node, WMCO_PREFIX "version");
+    const char *desired = object_annotation(node, WMCO_PREFIX "desired-version");
+    bool in_hand = object_has_label(node, WMCO_PREFIX "upgrading") ||
+                   object_has_annotation(node, WMCO_PREFIX "reboot-required") ||
+                   !text_is(text_or(desired, version), version);
+    const char *subject = text_tail(
+        text_or(object_annotation(node, "machine.openshift.io/machine"), node->ref.name), '/');
+    *cause = (struct cause){.since = node_cordoned_at(node),
+                            .rule = scene_limit_text(scene, LIMIT_NODE_UPGRADE)};
+    bool overdue = in_hand && scene_overdue(scene, cause->since, LIMIT_NODE_UPGRADE);
+    if ((in_hand || !windows_node_is_current(account, node)) &&
+        operator_explain(scene, account, subject, overdue, cause))
+        return true;
+    if (!overdue)
+        return !in_hand && node_stays_down(scene, node, cause);
+    if (node_stays_down(scene, node, cause))
+        return true;
+
+    /* Its drain has no timeout and logs no error, so a pod that a budget holds is the likeliest
+     * cause. */
+    cause_cite(scene, cause, node, "cordoned since %s; version %s, desired-version %s",
+               clock_format(scene->arena, cause->since), text_or(version, "(none)"),
+               text_or(desired, "(none)"));
+    drain_explain(scene, node->ref.name, "", cause);
+    if (text_empty(cause->likeness)) {
+        cause->id = "machine-stuck";
+        cause->summary = "The Windows operator has not finished with {nodes}, and no other Windows "
+                         "node is upgraded meanwhile";
+        cause->advice = "On the host, read the daemon's log in C:\\var\\log\\wicd. Removing the "
+                        "upgrading label lets a second node go down.";
+    }
+    return true;
+}

@@ -1,0 +1,73 @@
+#include "openshift.h"
+
+#define MACHINE_API_KIND(kind_name, kind_plural)                                                   \
+    .group = "machine.openshift.io", .name = (kind_name), .plural = (kind_plural),                 \
+    .versions = "v1beta1", .namespaced = true, .homes = "openshift-machine-api"
+
+const struct kind kind_openshift_machine = {
+    MACHINE_API_KIND("Machine", "machines"),
+    .fields = "spec{providerID lifecycleHooks} status{phase lastUpdated nodeRef{name} addresses "
+              "conditions errorReason errorMessage providerStatus{conditions}}",
+};
+
+const struct kind kind_openshift_set = {
+    MACHINE_API_KIND("MachineSet", "machinesets"),
+    .fields = "spec{replicas template{metadata{labels}}} status{readyReplicas}"};
+
+const struct kind kind_pool = {
+    .group = "machineconfiguration.openshift.io",
+    .name = "MachineConfigPool",
+    .plural = "machineconfigpools",
+    .versions = "v1",
+    .fields = "spec{paused maxUnavailable nodeSelector configuration{name}} status{conditions "
+              "machineCount updatedMachineCount degradedMachineCount}",
+};
+
+const struct kind kind_cluster_version = {
+    .group = "config.openshift.io",
+    .name = "ClusterVersion",
+    .plural = "clusterversions",
+    .versions = "v1",
+    .fields = "status{conditions desired{version} history{state version startedTime}}",
+};
+
+static struct span set_cell(const struct cell_context *context, const struct object *machine)
+{
+    (void)context;
+    return (struct span){object_label(machine, SET_LABEL), ROLE_NORMAL};
+}
+
+static struct span kubelet_cell(const struct cell_context *context, const struct object *machine)
+{
+    struct ref node = {machine->ref.cluster, &kind_node, "",
+                       object_text(machine, "status.nodeRef.name")};
+    return (struct span){node_version(store_find(context->store, &node)), ROLE_NORMAL};
+}
+
+static const struct column machine_columns[] = {
+    {.title = "PHASE", .path = "status.phase"},
+    {.title = "KUBELET", .cell = kubelet_cell},
+    {.title = "NODE", .path = "status.nodeRef.name"},
+    {.title = "GROUP", .cell = set_cell},
+    {0},
+};
+
+static void survey(struct scene *scene)
+{
+    pools_survey(scene);
+    machines_survey(scene);
+}
+
+static const struct listing listings[] = {
+    {.table = "Machines", .kind = &kind_openshift_machine, .columns = machine_columns}, {0}};
+static const struct kind *const kinds[] = {&kind_openshift_machine, &kind_openshift_set, &kind_pool,
+                                           &kind_cluster_version, NULL};
+static const struct action *const actions[] = {&action_delete_openshift_machine, &action_pause_pool,
+                                               &action_resume_pool, NULL};
+
+const struct system openshift_system = {.name = "openshift",
+                                        .kinds = kinds,
+                                        .actions = actions,
+                                        .listings = listings,
+                                        .survey = survey,
+                                        .preflight = pools_preflight};

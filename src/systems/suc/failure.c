@@ -1,0 +1,199 @@
+/* Why a node's Job has failed, from its pod or, where that is gone, from what is left. */
+#include "suc.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+#include "midwatch/diagnose/drain.h"
+#include "midwatch/diagnose/logs.h"
+#include "midwatch/diagnose/pods.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void windows_refine(struct scene *scene, const struct object *pod, struct cause *cause)
+{
+    const struct object *node =
+        scene_find(scene, &kind_node, "", object_text(pod, "spec.nodeName"));
+    const struct container *container = pod_failed_container(scene, pod);
+    const struct doc *spec =
+        container != NULL ? container->spec : doc_first(object_at(pod, "spec.containers"));
+    bool on_windows =
+        node != NULL ? node_is_windows(node) : text_has(doc_text(spec, "image"), "/wins");
+    if (!on_windows || (container != NULL && container->init))
+        return;
+
+    const char *user = doc_value(pod_windows_option(pod, spec, "runAsUserName"));
+    if (!doc_true(pod_windows_option(pod, spec, "hostProcess"), "")) {
+        /* These would strike a HostProcess pod too. */
+        if (text_is_any(cause->id, "disk-full|out-of-memory|tls-failure|unreachable"))
+            return;
+        cause->id = "windows-not-hostprocess";
+        cause->class = NULL;
+        cause->summary =
+            "The pods on {nodes} run without hostProcess, so they cannot reach the host";
+        cause->advice = "Give the Plan spec.upgrade.securityContext.windowsOptions with "
+                        "hostProcess: true and runAsUserName: " SYSTEM_ACCOUNT ".";
+        cause->actions = "fix-windows-context";
+        cause->likeness = NULL;
+        cause->general = cause->transient = cause->unexplained = false;
+        cause_cite(scene, cause, pod,
+                   "no securityContext.windowsOptions.hostProcess on the pod or on container %s",
+                   doc_text(spec, "name"));
+    } else if (text_is(cause->id, "access-denied") &&
+               text_is(text_or(cause->class, ""), "windows") && !is_system_account(user)) {
+        cause->because = scene_say(scene, "the pods run as %s, not as " SYSTEM_ACCOUNT,
+                                   text_or(user, "the image's user"));
+        cause->actions = "fix-windows-context";
+        cause_cite(scene, cause, pod, "runAsUserName: %s", text_or(user, "(not set)"));
+    }
+}
+
+static void refine_drain(struct scene *scene, const struct object *pod,
+                         const struct container *container, const char *node, struct cause *cause)
+{
+    const struct log *log = pod_log(scene, pod, container, LOG_FAILING);
+    const struct log_line *line = log_last_with(log, "disruption budget");
+    for (size_t i = log_count(log); line == NULL && i-- > 0;) {
+        if (drain_text_shows_block(log_at(log, i)->text))
+            line = log_at(log, i);
+    }
+    if (line == NULL || (!cause->general && !cause->transient))
+        return;
+    cause->evidence = (struct list){0};
+    cause_cite_line(scene, cause, log, line);
+    drain_explain(scene, node, line->text, cause);
+}
+
+/* A Job that meets its deadline takes its pod away, but the pod's Events stay for an hour. */
+static bool explain_by_pod_events(struct scene *scene, const struct object *job,
+                                  struct cause *cause)
+{
+    enum {
+        SHARED_NAME_LENGTH = 58
+    };
+    const struct object *best = NULL;
+    LIST_EACH (const struct object, event, scene_objects(scene, &kind_event)) {
+        bool about_its_pod = text_is(object_text(event, "involvedObject.kind"), "Pod") &&
+                             text_is(event->ref.namespace, job->ref.namespace) &&
+                             strncmp(object_text(event, "involvedObject.name"), job->ref.name,
+                                     strnlen(job->ref.name, SHARED_NAME_LENGTH)) == 0;
+        if (about_its_pod && event_time(event) >= job_started(job) &&
+            text_is_any(object_text(event, "reason"), "Failed|FailedScheduling|FailedMount") &&
+            doc_size(object_at(event, "message")) > doc_size(object_at(best, "message")))
+            best = event;
+    }
+    if (best == NULL)
+        return false;
+
+    const char *message = object_text(best, "message");
+    cause->id = text_has(message, "pull") ? "image-pull" : "container-config";
+    if (text_is(object_text(best, "reason"), "FailedScheduling"))
+        cause->id = "pod-unschedulable";
+    cause->summary =
+        scene_say(scene, "The pod for {nodes} never started: %s", cause_excerpt(scene, message));
+    cause->advice = "Mend what the Event names, then retry the node.";
+    cause_cite_event(scene, cause, best);
+    return true;
+}
+
+static void explain_without_pod(struct survey *survey, const struct object *node,
+                                const struct object *job, struct cause *cause)
+{
+    struct scene *scene = survey->scene;
+    *cause = (struct cause){.since = job_started(job)};
+    if (job_pod_refused(scene, job, cause) || explain_by_pod_events(scene, job, cause))
+        return;
+
+    const char *reason = text_or(doc_text(job_failure(job), "reason"), "its pods keep failing");
+    const char *taints = plan_untolerated_taints(scene->arena, survey->plan, node);
+    if (text_is(reason, "DeadlineExceeded") && taints != NULL) {
+        cause->id = "pod-unschedulable";
+        cause->summary = scene_say(scene,
+                                   "The Job for {nodes} timed out, probably unscheduled: the Plan "
+                                   "does not tolerate taint %s",
+                                   taints);
+        cause->advice = "Add a toleration to the Plan's spec.tolerations, or remove the taint.";
+        cause->likeness = taints;
+        return;
+    }
+    if (text_is(reason, "DeadlineExceeded") && plan_drains(survey->plan) &&
+        node_is_cordoned(node)) {
+        drain_explain(scene, node->ref.name, "", cause);
+        cause->because = "inferred: the Job timed out and its pod is gone, and this pod is still "
+                         "on the cordoned node";
+        if (!text_empty(cause->likeness))
+            return;
+    }
+    *cause = (struct cause){
+        .id = "job-failed",
+        .summary = scene_say(
+            scene, "The Job for {nodes} failed (%s), and no pod is left to say why", reason),
+        .advice = "Retry the node while midwatch watches, and it keeps the log. If it only needs "
+                  "more time, raise spec.jobActiveDeadlineSecs.",
+        .since = job_started(job),
+        .general = true,
+        .unexplained = true,
+    };
+}
+
+void job_explain_failure(struct survey *survey, const struct object *node, const struct object *job,
+                         const struct object *pod, struct cause *cause)
+{
+    struct scene *scene = survey->scene;
+    const struct container *container = pod_failed_container(scene, pod);
+    if (pod == NULL) {
+        explain_without_pod(survey, node, job, cause);
+    } else {
+        pod_explain_failure(scene, pod, cause);
+        if (container != NULL && text_is(container->name, "drain"))
+            refine_drain(scene, pod, container, object_text(pod, "spec.nodeName"), cause);
+        windows_refine(scene, pod, cause);
+    }
+
+    int64_t failures = doc_integer(object_at(job, "status"), "failed", 0);
+    if (failures > 1)
+        cause->since = clock_earlier(cause->since, job_started(job));
+    cause->rule = job_failure(job) != NULL ? "the Job has failed"
+                                           : scene_say(scene, "%" PRId64 " of its pods have failed",
+                                                       clock_later(failures, 1));
+    cause_cite_condition(scene, cause, job, job_failure(job));
+}
+
+void orphans_examine(struct scene *scene)
+{
+    /* The usual dumps hold pods but no Plans. A node whose last pod failed still tells a story. */
+    struct map latest = {0};
+    struct list keys = {0};
+    LIST_EACH (const struct object, pod, scene_objects(scene, &kind_pod)) {
+        const char *plan = object_label(pod, SUC_PLAN_LABEL);
+        if (text_empty(plan) || scene_find(scene, &kind_plan, pod->ref.namespace, plan) != NULL)
+            continue;
+        const char *key = scene_say(scene, "%s/%s %s", pod->ref.namespace, plan,
+                                    object_label(pod, SUC_NODE_LABEL));
+        const struct object *other = map_get(&latest, key);
+        if (other == NULL)
+            list_push(&keys, scene->arena, key);
+        if (other == NULL || pod_since(pod) >= pod_since(other))
+            map_put(&latest, scene->arena, key, pod);
+    }
+
+    LIST_EACH (const char, key, &keys) {
+        const struct object *pod = map_get(&latest, key);
+        const struct container *running = pod_running_container(scene, pod);
+        const char *node = object_label(pod, SUC_NODE_LABEL);
+        struct cause cause = {0};
+        if (running != NULL && text_is(running->name, "drain") &&
+            scene_overdue(scene, pod_since(pod), LIMIT_DRAIN)) {
+            cause.general = true;
+            refine_drain(scene, pod, running, node, &cause);
+        } else if (pod_explain(scene, pod, &cause) && pod_failed_container(scene, pod) != NULL) {
+            if (text_is(pod_failed_container(scene, pod)->name, "drain"))
+                refine_drain(scene, pod, pod_failed_container(scene, pod), node, &cause);
+            windows_refine(scene, pod, &cause);
+        }
+        struct ref plan = {pod->ref.cluster, &kind_plan, pod->ref.namespace,
+                           object_label(pod, SUC_PLAN_LABEL)};
+        if (cause.id != NULL && !(cause.transient && cause.general))
+            finding_raise(scene, &plan, node, &cause);
+    }
+}

@@ -1,0 +1,76 @@
+/* Who made a Plan decides what happens when it is changed or deleted. */
+#include "suc.h"
+
+#include "midwatch/base/text.h"
+
+enum owner {
+    OWNER_NOBODY,
+    OWNER_FLEET_CORRECTING,
+    OWNER_FLEET,
+    OWNER_FLEET_UNSEEN,
+    OWNER_RANCHER,
+    OWNER_IMPORTED,
+    OWNER_HARVESTER,
+};
+
+static const struct {
+    const char *after_deletion;
+    const char *objection;
+} owners[] = {
+    [OWNER_NOBODY] = {"Nobody recreates it: it has no owner that midwatch knows.", NULL},
+    [OWNER_FLEET_CORRECTING] =
+        {"Fleet corrects drift here, and recreates it within seconds.",
+         "Fleet corrects drift here and would undo this within seconds; pause its Bundle first"},
+    [OWNER_FLEET] =
+        {"Fleet owns it but does not correct drift now: it comes back only with the next sync.",
+         NULL},
+    [OWNER_FLEET_UNSEEN] = {"Fleet owns it, but its Bundle is not in sight: it comes back by "
+                            "itself only if Fleet corrects drift.",
+                            NULL},
+    [OWNER_RANCHER] =
+        {"Rancher 2.12 or later applied it, and does not recreate it while its RKEControlPlane "
+         "keeps the annotation rke.cattle.io/applied-system-agent-upgrader-hash.",
+         NULL},
+    [OWNER_IMPORTED] = {"Rancher made it for an imported cluster, and recreates it only if both of "
+                        "its Plans are gone.",
+                        "Rancher manages this Plan: it overwrites changes during an upgrade, and "
+                        "takes Complete=True for the end of one"},
+    [OWNER_HARVESTER] = {"Harvester made it for an upgrade. It recreates a skip-manifests Plan "
+                         "that it waits for, but may not recreate any other.",
+                         "Harvester drives this Plan, and may take Complete=True as leave to go on "
+                         "to the next phase"},
+};
+
+static enum owner owner_of(struct draft *draft, const struct object *plan)
+{
+    const struct delivery *origin = fleet_origin(draft->arena, draft->store, plan);
+    if (origin != NULL)
+        return delivery_corrects_drift(origin) ? OWNER_FLEET_CORRECTING : OWNER_FLEET;
+    if (fleet_has_marked(plan))
+        return OWNER_FLEET_UNSEEN;
+    if (text_is(object_annotation(plan, "objectset.rio.cattle.io/id"), "managed-system-agent"))
+        return OWNER_RANCHER;
+    if (object_has_label(plan, "rancher-managed"))
+        return OWNER_IMPORTED;
+    bool harvester = object_has_label(plan, "harvesterhci.io/upgrade") ||
+                     object_has_label(plan, "management.harvesterhci.io/upgrade-plan");
+    return harvester ? OWNER_HARVESTER : OWNER_NOBODY;
+}
+
+const char *owner_after_deletion(struct draft *draft, const struct object *plan)
+{
+    return owners[owner_of(draft, plan)].after_deletion;
+}
+
+const char *owner_objection(struct draft *draft, const struct object *plan)
+{
+    enum owner owner = owner_of(draft, plan);
+    if (owner == OWNER_FLEET_UNSEEN)
+        draft_warn(draft, "Fleet owns this Plan and its Bundle is not in sight. If Fleet corrects "
+                          "drift, it undoes this within seconds.");
+    else if (owner == OWNER_FLEET || owner == OWNER_RANCHER)
+        draft_warn(draft,
+                   "%s owns this Plan, and may overwrite this the next time that it deploys.",
+                   owner == OWNER_FLEET ? "Fleet" : "Rancher");
+    return owners[owner].objection;
+}

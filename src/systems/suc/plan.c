@@ -1,0 +1,90 @@
+/* Reading a Plan as its controller does. */
+#include "suc.h"
+
+#include "midwatch/base/text.h"
+#include "midwatch/base/version.h"
+#include "midwatch/model/selector.h"
+
+#include <string.h>
+#include <strings.h>
+
+bool is_plan(const struct object *object)
+{
+    return object->ref.kind == &kind_plan;
+}
+
+const char *plan_done_label(struct arena *arena, const char *plan_name)
+{
+    return arena_printf(arena, SUC_DONE_PREFIX "%s", plan_name);
+}
+
+const char *plan_target(struct arena *arena, const struct object *plan)
+{
+    char *target = arena_text(arena, text_or(object_text(plan, "spec.version"),
+                                             object_text(plan, "status.latestVersion")));
+    for (char *plus; (plus = strchr(target, '+')) != NULL;)
+        *plus = '-';
+    return target;
+}
+
+bool plan_upgrades_kubernetes(const struct object *plan)
+{
+    const char *image = text_tail(object_text(plan, "spec.upgrade.image"), '/');
+    struct version version;
+    bool versioned = version_parse(
+        text_or(object_text(plan, "spec.version"), object_text(plan, "status.latestVersion")),
+        &version);
+    return versioned && (text_starts(image, "k3s-upgrade") || text_starts(image, "rke2-upgrade"));
+}
+
+bool plan_selects(const struct object *plan, const struct object *node)
+{
+    return object_has_label(node, "kubernetes.io/hostname") &&
+           selector_matches(object_at(plan, "spec.nodeSelector"),
+                            object_at(node, "metadata.labels"));
+}
+
+bool plan_drains(const struct object *plan)
+{
+    return doc_type(object_at(plan, "spec.drain")) == DOC_OBJECT;
+}
+
+bool plan_is_paused(const struct object *plan)
+{
+    return object_has_annotation(plan, PAUSED_ANNOTATION) &&
+           doc_integer(plan->doc, "spec.concurrency", 0) == 0;
+}
+
+const char *plan_prerequisite(const struct object *plan)
+{
+    const struct doc *arguments = object_at(plan, "spec.prepare.args");
+    const struct doc *first = doc_first(arguments);
+    return text_is(doc_value(first), "prepare") ? doc_value(doc_next(arguments, first)) : "";
+}
+
+int64_t plan_last_move(const struct object *plan)
+{
+    int64_t moved = condition_time(object_condition(plan, "Complete"));
+    return moved != 0 ? moved : object_created(plan);
+}
+
+const char *plan_untolerated_taints(struct arena *arena, const struct object *plan,
+                                    const struct object *node)
+{
+    /* The controller tolerates a cordon; the other two come and go with the node's health. */
+    static const char passing[] = "node.kubernetes.io/unschedulable|node.kubernetes.io/"
+                                  "not-ready|node.kubernetes.io/unreachable";
+    struct list taints = {0};
+    DOC_EACH (taint, object_at(node, "spec.taints")) {
+        bool repels = text_is_any(doc_text(taint, "effect"), "NoSchedule|NoExecute") &&
+                      !text_is_any(doc_text(taint, "key"), passing);
+        if (repels && !tolerations_allow(object_at(plan, "spec.tolerations"), taint))
+            list_push(&taints, arena, taint_describe(arena, taint));
+    }
+    return taints.count > 0 ? list_phrase(&taints, arena) : NULL;
+}
+
+bool is_system_account(const char *user)
+{
+    return strcasecmp(text_tail(user, '\\'), "SYSTEM") == 0;
+}

@@ -1,0 +1,131 @@
+/* Rancher's system-upgrade-controller: Plans, and the Job that each makes for each node. */
+#ifndef MIDWATCH_SYSTEMS_SUC_SUC_H
+#define MIDWATCH_SYSTEMS_SUC_SUC_H
+
+#include "midwatch/systems/fleet.h"
+#include "midwatch/systems/suc.h"
+
+#define DISABLED "disabled"
+/* The controller copies a Plan's annotations to its Jobs, restarting them, unless the key holds
+ * "cattle.io/". */
+#define PAUSED_ANNOTATION "midwatch.cattle.io/paused-concurrency"
+#define RETRY_ANNOTATION "midwatch.cattle.io/retry"
+#define MARKED_DONE_ANNOTATION "midwatch.cattle.io/marked-done"
+#define MARKED_BY_HAND "marked done by hand"
+#define SYSTEM_ACCOUNT "NT AUTHORITY\\SYSTEM"
+
+/* How far a node has got. */
+enum reach {
+    REACH_QUEUED,
+    REACH_STARTING,
+    REACH_PREPARING,
+    REACH_DRAINING,
+    REACH_UPGRADING,
+    REACH_VERIFYING,
+    REACH_DONE,
+};
+
+/* One Plan, with what has been gathered about it. */
+struct survey {
+    struct scene *scene;
+    const struct object *plan;
+    struct rollout *rollout;
+    const char *hash;
+    const char *done_label;
+    bool upgrades_kubernetes;
+    /* The seconds that its slowest finished Job took; -1 until somebody asks. */
+    int64_t longest_sibling;
+    enum sight nodes_sight;
+    enum sight jobs_sight;
+    /* By node name: its Job for the latest hash, and a list of that Job's pods, oldest first. */
+    struct map jobs;
+    struct map pods;
+    /* The selected nodes that are neither done nor skipped. */
+    struct list pending;
+    /* Steps whose slot has no Job. */
+    struct list jobless;
+    /* Steps that wait for the Plan named by `prepare`. */
+    struct list waiting;
+    /* The controller owes a move, and has since then; 0 if it owes none. */
+    int64_t owed_since;
+};
+
+/* plan.c */
+bool is_plan(const struct object *object);
+const char *plan_done_label(struct arena *arena, const char *plan_name);
+/* The version, spelled as the controller spells it. */
+const char *plan_target(struct arena *arena, const struct object *plan);
+/* Whether its version is that of Kubernetes, and so can be checked against a kubelet's. */
+bool plan_upgrades_kubernetes(const struct object *plan);
+bool plan_selects(const struct object *plan, const struct object *node);
+bool plan_drains(const struct object *plan);
+bool plan_is_paused(const struct object *plan);
+/* The Plan that its `prepare` step waits for, or "". */
+const char *plan_prerequisite(const struct object *plan);
+/* When the controller last changed its set of nodes. */
+int64_t plan_last_move(const struct object *plan);
+/* The taints that would keep its pod off the node, as text; or NULL. */
+const char *plan_untolerated_taints(struct arena *arena, const struct object *plan,
+                                    const struct object *node);
+bool is_system_account(const char *user);
+
+/* Whether a window is open. *closes is then when it ends. */
+bool window_is_open(const struct doc *window, int64_t now, int64_t *closes);
+
+void suc_survey(struct scene *scene);
+/* Fills in the step of a node that holds a slot, and blames it if it is stuck. */
+void slot_examine(struct survey *survey, const struct object *node, struct step *step);
+void slot_blame_jobless(struct survey *survey, struct step *step);
+void slot_forget(struct survey *survey, const char *node);
+/* Why a Job has failed. `pod` is its last pod that failed, or NULL. */
+void job_explain_failure(struct survey *survey, const struct object *node, const struct object *job,
+                         const struct object *pod, struct cause *cause);
+/* Makes a Windows pod's cause that of its security context, where that is to blame. */
+void windows_refine(struct scene *scene, const struct object *pod, struct cause *cause);
+
+/* Each returns whether it found the Plan unable to make Jobs. */
+bool validity_examine(struct survey *survey);
+bool controller_examine(struct survey *survey);
+/* NULL if the namespace has a ready controller, or if that cannot be told. */
+const struct cause *controller_fault(struct scene *scene, const struct object *plan);
+/* Its image's tag, or "". */
+const char *controller_version(struct scene *scene, const struct object *plan);
+/* The latest line in which the controller says why it cannot sync the Plan; cited in `cause`. */
+const char *controller_complaint(struct scene *scene, const struct object *plan,
+                                 struct cause *cause);
+
+void selection_examine(struct survey *survey);
+/* The cause for a selector that matches nothing, or false if that is as it should be. */
+bool selection_is_faulty(struct scene *scene, const struct object *plan, struct cause *cause);
+void completion_examine(struct survey *survey, const struct object *node, struct step *step);
+void cordons_examine(struct scene *scene);
+void orphans_examine(struct scene *scene);
+
+void drift_examine(struct scene *scene, const struct object *plan);
+/* Of struct difference: where the live spec falls short of the wanted one. */
+struct list drift_between(struct arena *arena, const struct doc *live,
+                          const struct doc *wanted_spec);
+/* The first of the paths that the cluster's Plan definition would prune, or NULL. */
+const char *definition_lacks(struct scene *scene, const struct list *paths);
+struct cause definition_cause(struct scene *scene, const char *path);
+
+void suc_preflight(struct scene *scene);
+
+/* owner.c: who made the Plan, and so what happens when it is changed or deleted. */
+const char *owner_after_deletion(struct draft *draft, const struct object *plan);
+/* Why a change by hand would be overwritten or misread, or NULL. */
+const char *owner_objection(struct draft *draft, const struct object *plan);
+
+/* Saves logs, and says which running Jobs a change to the Plan ends. */
+void plan_tell_jobs_ended(struct draft *draft);
+/* Warns of nodes that are marked done, which a repaired Plan does not run on again. */
+void plan_tell_done_nodes(struct draft *draft);
+/* From v0.15.3 the schema demands a `path` on each Secret, which older manifests lack. */
+const struct doc *plan_with_secret_paths(struct arena *arena, const struct doc *spec);
+
+extern const struct action action_recreate_plan, action_repair_drift, action_fix_windows_context,
+    action_delete_plan, action_edit_plan, action_pause_plan, action_resume_plan;
+extern const struct action action_retry_node, action_rerun_node, action_skip_node,
+    action_unskip_node, action_mark_done;
+
+#endif

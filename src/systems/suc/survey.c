@@ -1,0 +1,296 @@
+/* From Plans, Nodes and Jobs to rollouts. A Plan's own status is believed only for its hash and
+ * slots. */
+#include "suc.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+#include "midwatch/diagnose/logs.h"
+#include "midwatch/diagnose/pods.h"
+
+static bool belongs(const struct survey *survey, const struct object *work)
+{
+    if (!text_is(work->ref.namespace, survey->plan->ref.namespace) ||
+        !text_is(object_label(work, SUC_PLAN_LABEL), survey->plan->ref.name))
+        return false;
+    return text_is(text_or(object_label(work, survey->done_label), survey->hash), survey->hash);
+}
+
+static bool owned_by(const struct object *object, const struct object *owner)
+{
+    const char *uid = doc_text(
+        doc_find(object_at(object, "metadata.ownerReferences"), "kind", owner->ref.kind->name),
+        "uid");
+    return text_empty(uid) || text_empty(owner->uid) || text_is(uid, owner->uid);
+}
+
+static int older_first(const void *left, const void *right)
+{
+    return (pod_since(left) > pod_since(right)) - (pod_since(left) < pod_since(right));
+}
+
+static void gather_work(struct survey *survey)
+{
+    struct scene *scene = survey->scene;
+    const char *namespace = survey->plan->ref.namespace;
+    survey->jobs_sight = scene_need(
+        scene, (struct query){.kind = &kind_job, .namespace = namespace, .labels = SUC_PLAN_LABEL});
+    scene_need(scene,
+               (struct query){.kind = &kind_pod, .namespace = namespace, .labels = SUC_PLAN_LABEL});
+    scene_need(scene, (struct query){
+                          .kind = &kind_event, .namespace = namespace, .fields = "type=Warning"});
+
+    /* The Jobs of a deleted Plan of the same name linger until they are collected. */
+    LIST_EACH (const struct object, job, scene_objects(scene, &kind_job)) {
+        if (belongs(survey, job) && owned_by(job, survey->plan) && !object_deleting(job))
+            map_put(&survey->jobs, scene->arena, object_label(job, SUC_NODE_LABEL), job);
+    }
+    LIST_EACH (const struct object, pod, scene_objects(scene, &kind_pod)) {
+        if (text_is(object_text(pod, "status.phase"), "Succeeded") || !belongs(survey, pod))
+            continue;
+        const char *node = object_label(pod, SUC_NODE_LABEL);
+        const struct object *job = map_get(&survey->jobs, node);
+        if (job != NULL ? owned_by(pod, job) : survey->jobs_sight != SIGHT_LIVE)
+            map_append(&survey->pods, scene->arena, node, pod);
+    }
+    MAP_EACH (struct list, pods, &survey->pods)
+        list_sort(pods, older_first);
+}
+
+static void add_step(struct survey *survey, const struct object *node, const char *name,
+                     const struct map *slots)
+{
+    struct rollout *rollout = survey->rollout;
+    const struct object *job = map_get(&survey->jobs, name);
+    struct step *step = rollout_add_step(
+        survey->scene, rollout,
+        (struct step){
+            .name = name,
+            .state = STEP_QUEUED,
+            .phase = "queued",
+            .version = node_version(node),
+            .work =
+                job != NULL ? job->ref : (struct ref){rollout->ref.cluster, &kind_node, "", name},
+            .started = job_started(job),
+        });
+
+    const char *mark = object_label(node, survey->done_label);
+    if (text_is(mark, DISABLED)) {
+        step->state = STEP_SKIPPED;
+        step->phase = "skipped";
+        rollout->skipped++;
+        return;
+    }
+    rollout->total++;
+    if (!text_empty(survey->hash) && text_is(mark, survey->hash)) {
+        rollout->done++;
+        completion_examine(survey, node, step);
+        slot_forget(survey, name);
+        return;
+    }
+
+    if (node != NULL)
+        list_push(&survey->pending, survey->scene->arena, node);
+    if (node == NULL || map_get(slots, object_label(node, "kubernetes.io/hostname")) != NULL ||
+        (job != NULL && job_failure(job) != NULL))
+        slot_examine(survey, node, step);
+}
+
+static void add_steps(struct survey *survey)
+{
+    struct scene *scene = survey->scene;
+    const struct doc *applying = object_at(survey->plan, "status.applying");
+    struct map slots = {0};
+    DOC_EACH (hostname, applying)
+        map_put(&slots, scene->arena, doc_value(hostname), hostname);
+
+    const struct list *nodes = scene_objects(scene, &kind_node);
+    LIST_EACH (const struct object, node, nodes) {
+        if (plan_selects(survey->plan, node))
+            add_step(survey, node, node->ref.name, &slots);
+    }
+
+    /* Without the Nodes, those that hold a slot are all that is known. */
+    DOC_EACH (hostname, nodes->count == 0 && survey->nodes_sight != SIGHT_LIVE ? applying : NULL)
+        add_step(survey, NULL, doc_value(hostname), &slots);
+}
+
+static bool waits_for_window(struct survey *survey)
+{
+    const struct doc *window = object_at(survey->plan, "spec.window");
+    if (doc_type(window) != DOC_OBJECT)
+        return false;
+    bool open = window_is_open(window, survey->scene->now, &survey->rollout->window_closes);
+    scene_past(survey->scene, (survey->scene->now / MINUTE + 1) * MINUTE);
+
+    /* The controller looks at the window once a minute, and only between nodes. */
+    bool told = text_is(doc_text(object_condition(survey->plan, "Complete"), "reason"), "Waiting");
+    int64_t ignored = 0;
+    bool just_opened = !window_is_open(
+        window, survey->scene->now - survey->scene->brief->config->limits[LIMIT_SETTLE], &ignored);
+    if (doc_first(object_at(survey->plan, "status.applying")) != NULL ||
+        (open && !(told && just_opened)))
+        return false;
+
+    struct list days = doc_texts(doc_at(window, "days"), survey->scene->arena);
+    survey->rollout->note =
+        scene_say(survey->scene, "window %s %s-%s %s",
+                  text_or(list_join(&days, survey->scene->arena, ","), "on no day"),
+                  doc_text(window, "startTime"), doc_text(window, "endTime"),
+                  text_or(doc_text(window, "timeZone"), "UTC"));
+    return true;
+}
+
+static enum rollout_state natural_state(struct survey *survey)
+{
+    struct rollout *rollout = survey->rollout;
+    bool in_flight = doc_first(object_at(survey->plan, "status.applying")) != NULL;
+    bool hash_is_current =
+        text_is(object_text(survey->plan, "status.latestVersion"), rollout->target);
+    bool nodes_known = survey->nodes_sight == SIGHT_LIVE || survey->nodes_sight == SIGHT_STALE ||
+                       (survey->nodes_sight == SIGHT_NOT_COLLECTED &&
+                        scene_objects(survey->scene, &kind_node)->count > 0);
+    if (plan_is_paused(survey->plan))
+        return ROLLOUT_PAUSED;
+    if (!nodes_known)
+        return ROLLOUT_UNKNOWN;
+    if (survey->pending.count == 0 && (hash_is_current || rollout->total == 0))
+        return ROLLOUT_COMPLETE;
+    if (waits_for_window(survey))
+        return ROLLOUT_WAITING;
+    if (!in_flight || !hash_is_current)
+        survey->owed_since = plan_last_move(survey->plan);
+    return sight_is_blind(survey->jobs_sight) && survey->jobs_sight != SIGHT_STALE
+               ? ROLLOUT_UNKNOWN
+               : ROLLOUT_PROGRESSING;
+}
+
+static void blame_long_wait(struct survey *survey, struct step *step, const struct rollout *other)
+{
+    struct scene *scene = survey->scene;
+    const char *name = plan_prerequisite(survey->plan);
+    const struct list *pods = map_get(&survey->pods, step->name);
+    const struct object *pod = pods != NULL ? list_last(pods) : NULL;
+    const struct container *container = pod_running_container(scene, pod);
+    struct cause cause = {
+        .id = "plan-invalid",
+        .since = step->since,
+        .actions = "edit-plan",
+        .rule = scene_limit_text(scene, other == NULL ? LIMIT_SETTLE : LIMIT_NODE_RETURN)};
+    const char *telling = NULL;
+    bool known =
+        container != NULL &&
+        log_explain_hang(scene, pod_log(scene, pod, container, LOG_FAILING), &cause, &telling);
+
+    if (!known && other == NULL) {
+        cause.summary = scene_say(
+            scene, "The prepare step on {nodes} waits for Plan %s, which does not exist", name);
+        cause.advice = "Name the control plane's Plan in spec.prepare.args, or create it.";
+    } else if (!known) {
+        cause.id = "job-stalled";
+        cause.summary = scene_say(
+            scene, "The prepare step on {nodes} still waits, although Plan %s is complete at %s",
+            name, other->target);
+        cause.advice = "It waits until every control-plane node reports that Plan's version. "
+                       "Compare their versions, and that Plan's selector.";
+    }
+    cause_cite(scene, &cause, survey->plan, "spec.prepare.args: prepare %s", name);
+    rollout_blame(scene, survey->rollout, &survey->plan->ref, step, &cause);
+}
+
+/* A worker that sits in `prepare` is a symptom of whatever the control plane's Plan is doing. */
+static void examine_prerequisite(struct survey *survey)
+{
+    struct scene *scene = survey->scene;
+    struct ref other_ref = survey->plan->ref;
+    other_ref.name = plan_prerequisite(survey->plan);
+    const struct rollout *other = report_rollout(scene->report, &other_ref);
+    struct finding *blocker = rollout_blocker(other);
+    if (survey->waiting.count == 0)
+        return;
+
+    scene_link(scene, &survey->plan->ref, &other_ref);
+    if (blocker != NULL) {
+        rollout_wait_on(scene, survey->rollout, blocker,
+                        scene_say(scene, "Plan %s waits for it, with %s in its prepare step",
+                                  survey->plan->ref.name,
+                                  text_count(scene->arena, survey->waiting.count, "node")));
+        survey->rollout->note = scene_say(scene, "waits for %s", other_ref.name);
+        return;
+    }
+
+    bool other_moves = other != NULL && other->state != ROLLOUT_COMPLETE;
+    int64_t other_moved = plan_last_move(store_find(scene->brief->store, &other_ref));
+    bool absent =
+        other == NULL && scene_need(scene, (struct query){.kind = &kind_plan}) == SIGHT_LIVE;
+    LIST_EACH (struct step, step,
+               other_moves || (other == NULL && !absent) ? NULL : &survey->waiting) {
+        if (scene_overdue(scene, clock_later(step->since, other_moved),
+                          absent ? LIMIT_SETTLE : LIMIT_NODE_RETURN))
+            blame_long_wait(survey, step, other);
+    }
+    if (other_moves && survey->rollout->state == ROLLOUT_PROGRESSING) {
+        survey->rollout->state = ROLLOUT_WAITING;
+        survey->rollout->note = scene_say(scene, "waits for %s", other_ref.name);
+    }
+}
+
+static void tell_of_queue(struct survey *survey)
+{
+    struct finding *blocker = rollout_blocker(survey->rollout);
+    size_t queued = rollout_count(survey->rollout, STEP_QUEUED);
+    bool slots_all_held =
+        rollout_count(survey->rollout, STEP_FAILED) >= (size_t)survey->rollout->width;
+    if (blocker != NULL && queued > 0 && slots_all_held && survey->rollout->width > 0)
+        finding_add_effect(survey->scene, blocker, "waiting", &survey->plan->ref,
+                           scene_say(survey->scene, "%s queued behind it",
+                                     text_count(survey->scene->arena, queued, "node")));
+}
+
+static void survey_plan(struct scene *scene, const struct object *plan, enum sight nodes_sight)
+{
+    struct survey survey = {
+        .scene = scene,
+        .plan = plan,
+        .rollout = rollout_new(scene, "suc", plan, plan_target(scene->arena, plan)),
+        .hash = object_text(plan, "status.latestHash"),
+        .done_label = plan_done_label(scene->arena, plan->ref.name),
+        .upgrades_kubernetes = plan_upgrades_kubernetes(plan),
+        .longest_sibling = -1,
+        .nodes_sight = nodes_sight,
+    };
+    survey.rollout->width = (int)(doc_integer(plan->doc, "spec.concurrency", 0) % INT32_MAX);
+    gather_work(&survey);
+    add_steps(&survey);
+
+    enum rollout_state state = natural_state(&survey);
+    if (rollout_blocker(survey.rollout) == NULL || state == ROLLOUT_PAUSED)
+        survey.rollout->state = state;
+    if (!validity_examine(&survey)) {
+        selection_examine(&survey);
+        bool explained = controller_examine(&survey);
+        LIST_EACH (struct step, step, explained ? NULL : &survey.jobless)
+            slot_blame_jobless(&survey, step);
+    }
+    examine_prerequisite(&survey);
+    tell_of_queue(&survey);
+}
+
+void suc_survey(struct scene *scene)
+{
+    enum sight plans = scene_need(scene, (struct query){.kind = &kind_plan});
+    enum sight nodes = scene_need(scene, (struct query){.kind = &kind_node});
+
+    /* Those that others wait for come first. */
+    LIST_EACH (const struct object, plan, scene_objects(scene, &kind_plan)) {
+        if (text_empty(plan_prerequisite(plan)))
+            survey_plan(scene, plan, nodes);
+    }
+    LIST_EACH (const struct object, plan, scene_objects(scene, &kind_plan)) {
+        if (!text_empty(plan_prerequisite(plan)))
+            survey_plan(scene, plan, nodes);
+    }
+    LIST_EACH (const struct object, plan, scene_objects(scene, &kind_plan))
+        drift_examine(scene, plan);
+    if (plans == SIGHT_NOT_COLLECTED)
+        orphans_examine(scene);
+}

@@ -1,0 +1,89 @@
+#include "suc.h"
+
+#include "midwatch/base/text.h"
+
+const struct kind kind_plan = {
+    .group = "upgrade.cattle.io",
+    .name = "Plan",
+    .plural = "plans",
+    .versions = "v1",
+    .namespaced = true,
+    .homes = "cattle-system system-upgrade",
+    .fields = "spec status",
+};
+
+static struct span job_node(const struct cell_context *context, const struct object *job)
+{
+    (void)context;
+    return (struct span){
+        text_or(object_label(job, SUC_NODE_LABEL), object_label(job, "harvesterhci.io/node")),
+        ROLE_NORMAL};
+}
+
+static struct span job_plan(const struct cell_context *context, const struct object *job)
+{
+    (void)context;
+    return (struct span){object_label(job, SUC_PLAN_LABEL), ROLE_NORMAL};
+}
+
+static struct span job_state(const struct cell_context *context, const struct object *job)
+{
+    if (job_succeeded(job))
+        return (struct span){"complete", ROLE_GOOD};
+    if (job_failure(job) != NULL)
+        return (struct span){
+            arena_printf(context->arena, "failed: %s", doc_text(job_failure(job), "reason")),
+            ROLE_ERROR};
+    if (doc_integer(job->doc, "status.active", 0) > 0)
+        return (struct span){"running", ROLE_ACTIVE};
+    return doc_integer(job->doc, "status.failed", 0) > 0 ? (struct span){"backing off", ROLE_ERROR}
+                                                         : (struct span){"pending", ROLE_DIM};
+}
+
+static const struct column plan_columns[] = {
+    {.title = "CONCURRENCY", .path = "spec.concurrency"},
+    {.title = "IMAGE", .path = "spec.upgrade.image"},
+    {0},
+};
+
+static const struct column job_columns[] = {
+    {.title = "NODE", .cell = job_node},
+    {.title = "STATE", .cell = job_state},
+    {.title = "FAILED", .path = "status.failed"},
+    {.title = "PLAN", .cell = job_plan},
+    {0},
+};
+
+static const struct listing listings[] = {
+    {.table = "Plans", .kind = &kind_plan, .columns = plan_columns},
+    {.table = "Jobs", .kind = &kind_job, .columns = job_columns},
+    {0},
+};
+
+static const struct kind *const kinds[] = {&kind_plan, NULL};
+
+static const struct action *const actions[] = {
+    &action_repair_drift,
+    &action_recreate_plan,
+    &action_fix_windows_context,
+    &action_edit_plan,
+    &action_pause_plan,
+    &action_resume_plan,
+    &action_delete_plan,
+    &action_retry_node,
+    &action_rerun_node,
+    &action_skip_node,
+    &action_unskip_node,
+    &action_mark_done,
+    NULL,
+};
+
+const struct system suc_system = {
+    .name = "suc",
+    .kinds = kinds,
+    .actions = actions,
+    .listings = listings,
+    .survey = suc_survey,
+    .relate = cordons_examine,
+    .preflight = suc_preflight,
+};

@@ -1,0 +1,125 @@
+/* Plans from which no Job can be built. Most such faults never reach the Plan's status. */
+#include "suc.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+#include "midwatch/model/selector.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_NAME = 63
+};
+
+static void classify(struct scene *scene, const char *message, bool about_channel,
+                     struct cause *cause)
+{
+    const char *secret =
+        text_or(text_after(message, "secrets \""), text_after(message, "secret \""));
+    cause->actions = "edit-plan";
+    if (secret != NULL && text_has(secret, "not found")) {
+        cause->id = "secret-missing";
+        cause->summary = scene_say(
+            scene, "The Plan names Secret %s, which does not exist, so no Job can be made",
+            text_until(scene->arena, secret, "\""));
+        cause->advice =
+            "Create the Secret in the Plan's namespace, or take it out of spec.secrets.";
+    } else if (about_channel) {
+        cause->id = "channel-unresolved";
+        cause->summary = scene_say(scene, "The Plan's version cannot be resolved: %s",
+                                   cause_excerpt(scene, message));
+        cause->advice =
+            "Let the controller reach the channel's URL, or set spec.version, which wins over it.";
+    } else {
+        cause->id = "plan-invalid";
+        cause->summary = scene_say(scene, "The controller can make no Job from the Plan: %s",
+                                   cause_excerpt(scene, message));
+        cause->advice = "Correct what the message names.";
+    }
+    if (text_has(message, "KUBECTL_IMAGE_WINDOWS")) {
+        cause->advice = "Set that variable on the controller's Deployment, or keep Windows nodes "
+                        "out of the Plan's selector.";
+        cause->actions = NULL;
+    }
+}
+
+static bool status_says_invalid(struct survey *survey, struct cause *cause)
+{
+    const struct doc *validated = object_condition(survey->plan, "Validated");
+    const struct doc *resolved = object_condition(survey->plan, "LatestResolved");
+    const struct doc *failed = condition_is(validated, "False") ? validated : resolved;
+    if (!condition_is(failed, "False"))
+        return false;
+    classify(survey->scene, doc_text(failed, "message"), failed == resolved, cause);
+    cause->since = condition_time(failed);
+    cause_cite_condition(survey->scene, cause, survey->plan, failed);
+    return true;
+}
+
+static bool spec_is_invalid(struct survey *survey, struct cause *cause)
+{
+    struct scene *scene = survey->scene;
+    const char *problem =
+        selector_problem(scene->arena, object_at(survey->plan, "spec.nodeSelector"));
+    if (strlen(survey->plan->ref.name) > LONGEST_NAME)
+        problem = "its name is longer than 63 characters, which a label's key may not be";
+    if (doc_type(object_at(survey->plan, "spec.window")) == DOC_OBJECT &&
+        doc_first(object_at(survey->plan, "spec.window.days")) == NULL && survey->pending.count > 0)
+        problem = "its window lists no days, so it never opens";
+    if (problem == NULL)
+        return false;
+    classify(scene, problem, false, cause);
+    cause_cite(scene, cause, survey->plan, "%s", problem);
+    return true;
+}
+
+/* An Event counts only while it is the last that was heard of the Plan, and keeps recurring. */
+static bool event_says_invalid(struct survey *survey, struct cause *cause)
+{
+    struct scene *scene = survey->scene;
+    const struct object *event = scene_last_event(
+        scene, survey->plan, "ValidateFailed|ResolveFailed|SelectNodesFailed|ValidationFailed");
+    int64_t recovered = condition_time(object_condition(survey->plan, "Complete"));
+    recovered =
+        clock_later(recovered, condition_time(object_condition(survey->plan, "LatestResolved")));
+    bool owes = survey->owed_since != 0 || survey->jobless.count > 0 || text_empty(survey->hash);
+    if (event == NULL || event_time(event) <= recovered ||
+        (!owes && scene_overdue(scene, event_time(event), LIMIT_DELIVERY)))
+        return false;
+
+    classify(scene, object_text(event, "message"),
+             text_is(object_text(event, "reason"), "ResolveFailed"), cause);
+    cause->severity = owes ? SEVERITY_ERROR : SEVERITY_WARNING;
+    cause->since = event_first_time(event);
+    cause_cite_event(scene, cause, event);
+    return true;
+}
+
+static bool log_says_invalid(struct survey *survey, struct cause *cause)
+{
+    struct scene *scene = survey->scene;
+    if (!text_empty(survey->hash) && !scene_overdue(scene, survey->owed_since, LIMIT_SETTLE))
+        return false;
+    const char *complaint = controller_complaint(scene, survey->plan, cause);
+    if (complaint == NULL)
+        return false;
+
+    const char *channel = object_text(survey->plan, "spec.channel");
+    bool about_channel =
+        text_empty(object_text(survey->plan, "spec.version")) && !text_empty(channel) &&
+        (text_has(complaint, channel) || text_has(complaint, "unexpected response"));
+    if (about_channel || !cause_recognise(scene, cause, complaint))
+        classify(scene, complaint, about_channel, cause);
+    cause->since = plan_last_move(survey->plan);
+    return true;
+}
+
+bool validity_examine(struct survey *survey)
+{
+    struct cause cause = {0};
+    if (!status_says_invalid(survey, &cause) && !spec_is_invalid(survey, &cause) &&
+        !event_says_invalid(survey, &cause) && !log_says_invalid(survey, &cause))
+        return false;
+    rollout_blame(survey->scene, survey->rollout, &survey->plan->ref, NULL, &cause);
+    return cause.severity == SEVERITY_ERROR;
+}

@@ -1,0 +1,213 @@
+/* Windows containers against the hosts that they run on, now or after a patch. */
+#include "midwatch/systems/system.h"
+#include "builds.h"
+
+#include "midwatch/base/text.h"
+#include "midwatch/diagnose/pods.h"
+
+#include <inttypes.h>
+
+/* Beyond this many nodes, one watch on all pods is lighter than one for each node. */
+enum {
+    MOST_NODES_WATCHED_SINGLY = 16
+};
+
+struct placement {
+    const struct object *pod;
+    const struct container *container;
+    const struct object *node;
+    struct build host;
+    struct build image;
+    /* The host's version is the one given with --windows-build. */
+    bool predicted;
+};
+
+/* What a container that never started says is in its status, since it has no log. */
+static const char *start_failure(const struct container *container)
+{
+    return text_or(doc_text(container_failure(container), "message"),
+                   doc_text(container->status, "state.waiting.message"));
+}
+
+static bool is_failing(const struct placement *placement)
+{
+    const char *waiting = doc_text(placement->container->status, "state.waiting.reason");
+    return !placement->predicted && (container_failure(placement->container) != NULL ||
+                                     !text_is_any(waiting, "|ContainerCreating|PodInitializing"));
+}
+
+static void raise_on(struct scene *scene, const struct placement *placement, struct cause *cause)
+{
+    const char *image = doc_text(placement->container->spec, "image");
+    const struct doc *end = placement->predicted ? NULL : container_failure(placement->container);
+    if (end != NULL)
+        cause_cite(scene, cause, placement->pod,
+                   "container %s ended with exit code 0x%08" PRIX32 "%s%s",
+                   placement->container->name, (uint32_t)doc_integer(end, "exitCode", 0),
+                   text_empty(doc_text(end, "message")) ? "" : ": ", doc_text(end, "message"));
+    else if (is_failing(placement))
+        cause_cite(scene, cause, placement->pod, "%s", start_failure(placement->container));
+    cause_cite(scene, cause, placement->pod, "image %s", image);
+    cause_cite(scene, cause, placement->node, "kernelVersion %s",
+               object_text(placement->node, "status.nodeInfo.kernelVersion"));
+
+    /* One image on many hosts is one cause, whichever pods run it. */
+    struct ref *scope = arena_alloc(scene->arena, sizeof *scope);
+    *scope = (struct ref){scene->cluster->name, &kind_pod, "", image};
+    cause->scope = scope;
+    cause->predicted = placement->predicted;
+    cause->since = placement->predicted ? 0 : pod_since(placement->pod);
+    finding_raise(scene, &placement->pod->ref, placement->node->ref.name, cause);
+}
+
+static bool examine_build(struct scene *scene, const struct placement *placement)
+{
+    struct cause cause = {0};
+    const struct object *event =
+        is_failing(placement)
+            ? scene_last_event(scene, placement->pod, "Failed|FailedCreatePodSandBox")
+            : NULL;
+    bool reported = is_failing(placement) &&
+                    (cause_recognise(scene, &cause, start_failure(placement->container)) ||
+                     cause_recognise(scene, &cause, object_text(event, "message"))) &&
+                    text_is(cause.id, "windows-build-mismatch");
+    bool by_tag = placement->image.number != 0 && placement->host.number != 0 &&
+                  !builds_can_run(placement->host, placement->image);
+
+    /* A container that runs has shown that its tag misleads, as a multi-platform image's may. */
+    if (!reported && !(by_tag && (placement->predicted || is_failing(placement))))
+        return false;
+    const char *image = doc_text(placement->container->spec, "image");
+    const char *built_for = placement->image.number != 0
+                                ? build_describe(scene->arena, placement->image)
+                                : "another build";
+    cause = (struct cause){
+        .id = "windows-build-mismatch",
+        .summary =
+            scene_say(scene, "Image %s is for %s, and %s on {nodes}, at %s", text_tail(image, '/'),
+                      built_for, placement->predicted ? "would not run" : "cannot run",
+                      build_describe(scene->arena, placement->host)),
+        .because = reported ? NULL : "inferred from the image's tag",
+        .advice = "A retry cannot help. Rebuild the image for the host's build, or pin the "
+                  "workload with a node.kubernetes.io/windows-build selector.",
+        .rule = "the builds cannot run together",
+    };
+    cause_cite_event(scene, &cause, event);
+    raise_on(scene, placement, &cause);
+    return true;
+}
+
+static void examine_revision(struct scene *scene, const struct placement *placement)
+{
+    const char *boundary = builds_break(placement->host, placement->image);
+    if (boundary == NULL)
+        return;
+    struct cause cause = {
+        .id = "windows-revision-risk",
+        .severity = is_failing(placement) ? SEVERITY_ERROR : SEVERITY_WARNING,
+        .summary = scene_say(
+            scene, "Image %s, at %s, and {nodes}, at %s, %s on opposite sides of the break of %s",
+            text_tail(doc_text(placement->container->spec, "image"), '/'),
+            build_describe(scene->arena, placement->image),
+            build_describe(scene->arena, placement->host),
+            placement->predicted ? "would be" : "are", boundary),
+        .because =
+            "inferred from the image's tag; across that break containers hang or exit silently, "
+            "32-bit programs above all, and the API does not show which are 32-bit",
+        .advice = "Bring image and host to the same side: rebuild the image on a newer base, or "
+                  "patch the host.",
+        .rule = "the revisions straddle a known break",
+    };
+    raise_on(scene, placement, &cause);
+}
+
+static void examine_pod(struct scene *scene, const struct object *pod, const struct object *node,
+                        const char *host_version)
+{
+    const struct list *releases = rules_windows(scene->brief->rules);
+    struct list containers = pod_containers(scene->arena, pod);
+    LIST_EACH (const struct container, container, &containers) {
+        struct placement placement = {
+            .pod = pod,
+            .container = container,
+            .node = node,
+            .host = build_of_host(
+                releases, text_or(host_version,
+                                  text_or(object_text(node, "status.nodeInfo.kernelVersion"),
+                                          object_label(node, "node.kubernetes.io/windows-build")))),
+            .image = build_of_image(scene->arena, releases, doc_text(container->spec, "image")),
+            .predicted = host_version != NULL,
+        };
+        /* A runtime class may mean Hyper-V isolation, which runs older images. */
+        bool isolated =
+            text_has(text_lower(scene->arena, object_text(pod, "spec.runtimeClassName")), "hyper");
+        if (is_failing(&placement))
+            scene_need(scene, (struct query){.kind = &kind_event,
+                                             .namespace = pod->ref.namespace,
+                                             .fields = "type=Warning",
+                                             .optional = true});
+        if (!doc_true(pod_windows_option(pod, container->spec, "hostProcess"), "") && !isolated &&
+            !examine_build(scene, &placement))
+            examine_revision(scene, &placement);
+    }
+}
+
+/* A patch keeps a host's build, so it is tried on the hosts of that build; on all, if there are
+ * none. */
+static bool would_be_patched(const struct scene *scene, const struct list *hosts,
+                             const struct object *node)
+{
+    const struct list *releases = rules_windows(scene->brief->rules);
+    long patched = build_of_host(releases, scene->brief->windows_build).number;
+    bool any_of_that_build = false;
+    LIST_EACH (const struct object, host, hosts) {
+        bool same =
+            build_of_host(releases, object_text(host, "status.nodeInfo.kernelVersion")).number ==
+            patched;
+        if (same && host == node)
+            return true;
+        any_of_that_build |= same;
+    }
+    return !any_of_that_build;
+}
+
+static void survey(struct scene *scene)
+{
+    struct list hosts = {0};
+    LIST_EACH (const struct object, node, scene_objects(scene, &kind_node)) {
+        if (node_is_windows(node))
+            list_push(&hosts, scene->arena, node);
+    }
+    if (hosts.count > MOST_NODES_WATCHED_SINGLY)
+        scene_need(scene, (struct query){.kind = &kind_pod, .fields = "status.phase!=Succeeded"});
+    LIST_EACH (const struct object, node, hosts.count <= MOST_NODES_WATCHED_SINGLY ? &hosts : NULL)
+        scene_need(scene,
+                   (struct query){.kind = &kind_pod,
+                                  .fields = scene_say(scene, "spec.nodeName=%s", node->ref.name)});
+
+    /* An upgrade's own pods are judged with their Plan. */
+    LIST_EACH (const struct object, pod, hosts.count > 0 ? scene_objects(scene, &kind_pod) : NULL) {
+        const struct object *node =
+            scene_find(scene, &kind_node, "", object_text(pod, "spec.nodeName"));
+        if (!node_is_windows(node) || object_has_label(pod, "upgrade.cattle.io/plan") ||
+            text_is(object_text(pod, "status.phase"), "Succeeded"))
+            continue;
+        const char *patch = scene->brief->windows_build;
+        examine_pod(scene, pod, node,
+                    patch != NULL && would_be_patched(scene, &hosts, node) ? patch : NULL);
+    }
+}
+
+static struct span build_cell(const struct cell_context *context, const struct object *node)
+{
+    (void)context;
+    return (struct span){node_is_windows(node) ? object_text(node, "status.nodeInfo.kernelVersion")
+                                               : "",
+                         ROLE_NORMAL};
+}
+
+static const struct column node_columns[] = {{.title = "WINDOWS-BUILD", .cell = build_cell}, {0}};
+static const struct listing listings[] = {
+    {.table = "Nodes", .kind = &kind_node, .columns = node_columns}, {0}};
+
+const struct system windows_system = {.name = "windows", .listings = listings, .survey = survey};

@@ -1,0 +1,193 @@
+/* A finding: in brief under the overview, and in full on a page of its own. */
+#include "parts.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+#include "midwatch/doc/diff.h"
+#include "midwatch/doc/json.h"
+#include "midwatch/doc/yaml.h"
+
+#include <string.h>
+
+static const struct evidence *first_log_line(const struct list *all)
+{
+    LIST_EACH (const struct evidence, evidence, all) {
+        if (evidence->container != NULL)
+            return evidence;
+    }
+    return NULL;
+}
+
+const struct evidence *finding_best_evidence(const struct finding *finding)
+{
+    const struct evidence *best = first_log_line(&finding->evidence);
+    LIST_EACH (const struct effect, effect, &finding->effects) {
+        if (best == NULL)
+            best = first_log_line(&effect->evidence);
+    }
+    return best != NULL ? best : list_at(&finding->evidence, 0);
+}
+
+static enum role evidence_role(const struct finding *finding, const struct evidence *evidence)
+{
+    bool denial = text_is(finding->id, "access-denied");
+    LIST_EACH (const struct effect, effect, &finding->effects)
+        denial |= text_is(effect->id, "access-denied");
+    return denial && evidence == finding_best_evidence(finding) ? ROLE_DENIED : ROLE_NORMAL;
+}
+
+static struct row *add_part(struct page *page, const char *label, const char *text, enum role role)
+{
+    return page_paragraph(page, (struct span){page_say(page, "  %-8s ", label), ROLE_DIM},
+                          (struct span){text, role});
+}
+
+/* The end of a long error says most, so that is what stays. */
+static const char *tail_to_fit(struct page *page, const char *text, size_t rows)
+{
+    enum {
+        INDENT = 11,
+        WRAP_LOSS = 8
+    };
+    size_t room = (size_t)(page->width > INDENT + 2 * WRAP_LOSS ? page->width - INDENT - WRAP_LOSS
+                                                                : WRAP_LOSS) *
+                  rows;
+    const char *tail = text;
+    while (strlen(tail) > room && text_has(tail, ": ") && strlen(text_after(tail, ": ")) > room / 3)
+        tail = text_after(tail, ": ");
+    return page_say(page, "%s%s", tail == text ? "" : "…", text_squeeze(&page->memory, tail, room));
+}
+
+void view_chain(struct page *page, const struct view *view, const struct finding *finding,
+                size_t most_rows)
+{
+    enum {
+        MOST_EFFECTS = 3,
+        ROOMY = 14
+    };
+    enum role role = role_of_severity(finding->severity);
+    const struct evidence *evidence = finding_best_evidence(finding);
+    page_paragraph(page, (struct span){part_severity_sign(finding->severity), role},
+                   (struct span){finding->summary,
+                                 text_is(finding->id, "access-denied") ? ROLE_DENIED : role});
+    if (finding->because != NULL)
+        add_part(page, "because", finding->because, ROLE_NORMAL);
+    LIST_EACH (const struct effect, effect, &finding->effects) {
+        if (effect_index < MOST_EFFECTS)
+            add_part(page, "so", effect->summary, ROLE_NORMAL);
+    }
+    if (evidence != NULL)
+        add_part(page, evidence->container != NULL ? "log" : "seen",
+                 tail_to_fit(page, evidence->text, most_rows >= ROOMY ? 3 : 2),
+                 evidence_role(finding, evidence));
+    add_part(page, "advice", finding->advice, ROLE_NORMAL);
+    add_part(page, "rule",
+             page_say(page, "%s%s%s", finding->rule, finding->since != 0 ? "; for " : "",
+                      part_age(page, view, finding->since)),
+             ROLE_DIM);
+    if (page->rows.count > most_rows)
+        page->rows.count = most_rows;
+}
+
+static void add_value(struct page *page, const char *sign, const struct doc *value, enum role role)
+{
+    if (value == NULL)
+        return;
+    const char *text = doc_type(value) >= DOC_ARRAY ? yaml_format(&page->memory, value)
+                                                    : json_format(&page->memory, value);
+    struct list lines = text_split(&page->memory, text, "\n");
+    LIST_EACH (const char, line, &lines)
+        page_paragraph(page, (struct span){page_say(page, "%s   ", sign), role},
+                       (struct span){line, role});
+}
+
+void view_differences(struct page *page, const struct list *differences)
+{
+    LIST_EACH (const struct difference, difference, differences) {
+        page_paragraph(page, (struct span){"  ", ROLE_NORMAL},
+                       (struct span){page_say(page, "%s:", difference->path), ROLE_FIELD});
+        add_value(page, "-", difference->have, ROLE_REMOVED);
+        add_value(page, "+", difference->want, ROLE_ADDED);
+    }
+    if (differences->count > 0)
+        page_blank(page);
+}
+
+static void add_evidence(struct page *page, const struct view *view, const struct finding *finding,
+                         const struct list *all)
+{
+    const char *source = "";
+    LIST_EACH (const struct evidence, evidence, all) {
+        const struct row *first = text_is(source, evidence->source)
+                                      ? NULL
+                                      : page_paragraph(page, (struct span){"    ", ROLE_DIM},
+                                                       (struct span){evidence->source, ROLE_DIM});
+        const struct row *quote =
+            page_paragraph(page, (struct span){"      ", ROLE_DIM},
+                           (struct span){evidence->text, evidence_role(finding, evidence)});
+        page_link_from(page, first != NULL ? first : quote, place_of_evidence(view, evidence));
+        source = evidence->source;
+    }
+}
+
+void part_finding(struct page *page, const struct view *view, const struct finding *finding)
+{
+    enum role role = role_of_severity(finding->severity);
+    const char *kind = page_say(page, "%s%s %s%s%s", finding->predicted ? "predicted " : "",
+                                severity_name(finding->severity), finding->id,
+                                finding->class != NULL ? "/" : "", text_or(finding->class, ""));
+    const struct row *first = page_paragraph(
+        page, (struct span){page_say(page, "%s: ", kind), role},
+        (struct span){page_say(page, "%s in %s", ref_describe(&page->memory, &finding->subject),
+                               finding->subject.cluster),
+                      ROLE_HEADER});
+    page_link_from(page, first, place_of(view, &finding->subject));
+    page_paragraph(page, (struct span){"  ", role}, (struct span){finding->summary, role});
+    if (finding->because != NULL)
+        add_part(page, "because", finding->because, ROLE_NORMAL);
+    if (finding->nodes.count > 1)
+        add_part(page, "nodes", list_join(&finding->nodes, &page->memory, ", "), ROLE_NORMAL);
+    add_part(page, "rule",
+             page_say(page, "%s%s%s", finding->rule, finding->since != 0 ? "; since " : "",
+                      finding->since != 0 ? clock_format(&page->memory, finding->since) : ""),
+             ROLE_DIM);
+    add_evidence(page, view, finding, &finding->evidence);
+    LIST_EACH (const struct effect, effect, &finding->effects) {
+        page_link_from(page, add_part(page, "so", effect->summary, ROLE_NORMAL),
+                       place_of(view, &effect->subject));
+        add_evidence(page, view, finding, &effect->evidence);
+    }
+    add_part(page, "advice", finding->advice, ROLE_NORMAL);
+    if (finding->actions.count > 0)
+        add_part(page, "actions", list_join(&finding->actions, &page->memory, ", "), ROLE_KEY);
+}
+
+void view_finding(struct page *page, const struct view *view, const char *key)
+{
+    const struct finding *finding = report_finding(view->report, key);
+    page->title = finding != NULL ? finding->id : "Finding";
+    page->when_empty = "This finding is gone.";
+    if (finding == NULL)
+        return;
+    part_finding(page, view, finding);
+    if (finding->differences.count > 0)
+        page_heading(page, "Drift: - live, + wanted");
+    view_differences(page, &finding->differences);
+    LIST_EACH (struct row, row, &page->rows)
+        row->finding = finding->key;
+}
+
+struct row *part_finding_line(struct page *page, const struct finding *finding)
+{
+    enum role role = role_of_severity(finding->severity);
+    struct row *first =
+        page_paragraph(page, (struct span){part_severity_sign(finding->severity), role},
+                       (struct span){finding->summary, role});
+    first->finding = finding->key;
+    if (!page->in_preface)
+        page_link_from(page, first,
+                       (struct place){.screen = SCREEN_FINDING,
+                                      .ref = finding->subject,
+                                      .name = finding->key});
+    return first;
+}

@@ -1,0 +1,194 @@
+/* The first screen, its preflight twin, and the same as text. */
+#include "parts.h"
+
+#include "midwatch/base/text.h"
+
+enum {
+    NARROW = 100,
+    FOLD_FROM = 4,
+    MOST_UNSEEN_LINES = 3
+};
+
+static const struct finding *worst_finding(const struct rollout *rollout)
+{
+    const struct finding *finding = list_at(&rollout->findings, 0);
+    return finding != NULL && !finding->predicted ? finding : NULL;
+}
+
+static struct row *add_rollout(struct page *page, const struct view *view,
+                               const struct rollout *rollout)
+{
+    const struct finding *finding = worst_finding(rollout);
+    struct span state = part_state(page, view, rollout);
+    struct span outlook = part_outlook(page, view, rollout);
+    if (finding != NULL && finding->severity != SEVERITY_ERROR && text_empty(outlook.text))
+        outlook = (struct span){finding->id, role_of_severity(finding->severity)};
+
+    struct row *row = page_row(page, ref_id(&page->memory, &rollout->ref));
+    row->ref = rollout->ref;
+    row->finding = finding != NULL ? finding->key : NULL;
+    row->leads_to = (struct place){.screen = SCREEN_ROLLOUT, .ref = rollout->ref};
+    row->labels = object_at(store_find(view->store, &rollout->ref), "metadata.labels");
+    row->problem =
+        rollout->state <= ROLLOUT_PAUSED || (finding != NULL && finding->severity != SEVERITY_INFO);
+
+    const char *progress = rollout_progress(&page->memory, rollout);
+    if (page->width < PAGE_UNBOUNDED)
+        progress =
+            page_say(page, "%s %s",
+                     part_bar(page, rollout, page->width < NARROW ? 6 : page->width / 8), progress);
+    row_cell(page, row, part_short_name(page, &rollout->ref), ROLE_NORMAL);
+    row_cell(page, row, part_cluster(view, rollout->ref.cluster), ROLE_NORMAL);
+    row_cell(page, row, progress, state.role);
+    row_cell(page, row, state.text, state.role);
+    row_cell(page, row, outlook.text, outlook.role);
+    row_cell(page, row, rollout->target, ROLE_DIM);
+    return row;
+}
+
+static void add_finding(struct page *page, const struct view *view, const struct finding *finding)
+{
+    struct row *row = page_row(page, finding->key);
+    row->ref = finding->subject;
+    row->finding = finding->key;
+    row->leads_to =
+        (struct place){.screen = SCREEN_FINDING, .ref = finding->subject, .name = finding->key};
+    row->problem = finding->severity != SEVERITY_INFO;
+    row_cell(page, row, part_short_name(page, &finding->subject), ROLE_NORMAL);
+    row_cell(page, row, part_cluster(view, finding->subject.cluster), ROLE_NORMAL);
+    row_cell(page, row, finding->id, role_of_severity(finding->severity));
+    row_cell(page, row, severity_name(finding->severity), role_of_severity(finding->severity));
+}
+
+/* Those that no rollout's row leads with get a row of their own, so that each can be reached. */
+static void add_other_findings(struct page *page, const struct view *view, enum severity severity)
+{
+    LIST_EACH (const struct finding, finding, &view->report->findings) {
+        bool shown = false;
+        LIST_EACH (const struct rollout, rollout, &view->report->rollouts)
+            shown = shown || worst_finding(rollout) == finding;
+        if (!shown && finding->severity == severity && !finding->predicted)
+            add_finding(page, view, finding);
+    }
+}
+
+/* Rollouts of one name that fare alike in many clusters are one row, which opens into them. */
+static const char *fold_key(struct page *page, const struct rollout *rollout)
+{
+    const struct finding *finding = worst_finding(rollout);
+    return page_say(page, "%s %s %s %d %s", rollout->ref.kind->name, rollout->ref.name,
+                    rollout_state_name(rollout->state), rollout->stale,
+                    finding != NULL ? finding->id : "");
+}
+
+static void add_fold(struct page *page, const struct view *view, const char *key,
+                     const struct list *alike)
+{
+    struct rollout sum = *(const struct rollout *)list_at(alike, 0);
+    sum.done = sum.total = sum.skipped = 0;
+    sum.steps = (struct list){0};
+    sum.ref.cluster = text_count(&page->memory, alike->count, "cluster");
+    LIST_EACH (const struct rollout, rollout, alike) {
+        sum.done += rollout->done;
+        sum.total += rollout->total;
+        sum.skipped += rollout->skipped;
+        sum.seconds_left =
+            rollout->seconds_left > sum.seconds_left ? rollout->seconds_left : sum.seconds_left;
+        LIST_EACH (const struct step, step, &rollout->steps)
+            list_push(&sum.steps, &page->memory, step);
+    }
+    struct row *row = add_rollout(page, view, &sum);
+    row->key = key;
+    row->ref = (struct ref){0};
+    row->leads_to = (struct place){.screen = SCREEN_OVERVIEW, .name = key};
+}
+
+static void add_rollouts(struct page *page, const struct view *view, const struct map *folds,
+                         bool troubled)
+{
+    LIST_EACH (const struct rollout, rollout, &view->report->rollouts) {
+        const char *key = fold_key(page, rollout);
+        const struct list *alike = map_get(folds, key);
+        const struct finding *finding = worst_finding(rollout);
+        if ((finding != NULL && finding->severity == SEVERITY_ERROR) != troubled)
+            continue;
+        if (alike->count < FOLD_FROM)
+            add_rollout(page, view, rollout);
+        else if (list_at(alike, 0) == rollout)
+            add_fold(page, view, key, alike);
+    }
+}
+
+static void add_preface(struct page *page, const struct view *view)
+{
+    page->in_preface = true;
+    view_unseen(page, view, NULL);
+    if (page->preface.count > MOST_UNSEEN_LINES) {
+        page->preface.count = MOST_UNSEEN_LINES - 1;
+        page_line(page, "More is unseen; the Clusters view has it all.", ROLE_WARNING);
+    }
+    page->in_preface = false;
+}
+
+static const char *why_empty(const struct view *view, const char *all_clear)
+{
+    if (view->report->pending > 0)
+        return "Reading the clusters...";
+    return report_is_blind(view->report) ? "Nothing is in sight, but not everything could be read."
+                                         : all_clear;
+}
+
+void view_overview(struct page *page, const struct view *view, const char *fold)
+{
+    page->title = "Overview";
+    page->when_empty = why_empty(view, "No upgrade is in sight, and nothing is wrong.");
+    page_columns(page, "NAME CLUSTER PROGRESS STATE LEFT TARGET");
+    add_preface(page, view);
+
+    struct map folds = {0};
+    LIST_EACH (const struct rollout, rollout, &view->report->rollouts)
+        map_append(&folds, &page->memory, fold_key(page, rollout), rollout);
+    if (fold != NULL) {
+        page->when_empty = "These rollouts have moved on. Esc goes back.";
+        LIST_EACH (const struct rollout, rollout, (const struct list *)map_get(&folds, fold))
+            add_rollout(page, view, rollout);
+        return;
+    }
+    add_rollouts(page, view, &folds, true);
+    add_other_findings(page, view, SEVERITY_ERROR);
+    add_other_findings(page, view, SEVERITY_WARNING);
+    add_rollouts(page, view, &folds, false);
+    add_other_findings(page, view, SEVERITY_INFO);
+}
+
+void view_preflight(struct page *page, const struct view *view)
+{
+    page->title = "Preflight";
+    page->when_empty = why_empty(view, "Nothing is foreseen that would block a pending rollout.");
+    page_columns(page, "NAME CLUSTER FINDING STATE");
+    add_preface(page, view);
+    LIST_EACH (const struct finding, finding, &view->report->findings) {
+        if (finding->severity != SEVERITY_INFO)
+            add_finding(page, view, finding);
+    }
+}
+
+void view_summary(struct page *page, const struct view *view)
+{
+    page_columns(page, "ROLLOUT CLUSTER PROGRESS STATE LEFT TARGET");
+    LIST_EACH (const struct rollout, rollout, &view->report->rollouts)
+        add_rollout(page, view, rollout);
+    if (view->report->rollouts.count == 0)
+        page_line(page, "No rollout is in sight.", ROLE_NORMAL);
+    LIST_EACH (const struct finding, finding, &view->report->findings) {
+        page_blank(page);
+        part_finding(page, view, finding);
+    }
+    page_blank(page);
+    if (view->report->findings.count == 0)
+        page_line(page,
+                  report_is_blind(view->report) ? "No findings, but not everything could be read."
+                                                : "No findings.",
+                  ROLE_NORMAL);
+    view_unseen(page, view, NULL);
+}

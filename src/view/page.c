@@ -1,0 +1,246 @@
+#include "midwatch/view/page.h"
+
+#include "midwatch/base/text.h"
+#include "midwatch/base/unicode.h"
+
+#include <string.h>
+
+enum {
+    GAP = 2,
+    NARROWEST = 8
+};
+
+void page_clear(struct page *page)
+{
+    arena_clear(&page->memory);
+    *page = (struct page){.width = page->width, .height = page->height};
+}
+
+const char *page_say(struct page *page, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vprintf(&page->memory, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+struct place place_copy(struct arena *arena, const struct place *place)
+{
+    return (struct place){place->screen, ref_copy(arena, &place->ref),
+                          place->name != NULL ? arena_text(arena, place->name) : NULL,
+                          place->previous};
+}
+
+void page_columns(struct page *page, const char *titles)
+{
+    page->titles = text_split(&page->memory, titles, " ");
+}
+
+struct row *page_row(struct page *page, const char *key)
+{
+    struct row *row = arena_alloc(&page->memory, sizeof *row);
+    row->key = key != NULL ? arena_text(&page->memory, key) : NULL;
+    list_push(page->in_preface ? &page->preface : &page->rows, &page->memory, row);
+    return row;
+}
+
+static void push_span(struct page *page, struct list *spans, const char *text, enum role role)
+{
+    struct span span = {text, role};
+    list_push(spans, &page->memory, arena_copy(&page->memory, &span, sizeof span));
+}
+
+static char *one_line(struct page *page, const char *text)
+{
+    char *harmless = unicode_harmless(&page->memory, text_or(text, ""));
+    for (char *newline = harmless; (newline = strchr(newline, '\n')) != NULL;)
+        *newline = ' ';
+    return harmless;
+}
+
+void row_cell(struct page *page, struct row *row, const char *text, enum role role)
+{
+    push_span(page, &row->spans, one_line(page, text), role);
+}
+
+struct row *page_line(struct page *page, const char *text, enum role role)
+{
+    struct row *row = page_row(page, NULL);
+    row->is_line = true;
+    row_cell(page, row, text, role);
+    return row;
+}
+
+void page_blank(struct page *page)
+{
+    page_line(page, "", ROLE_NORMAL);
+}
+
+void page_heading(struct page *page, const char *text)
+{
+    page_blank(page);
+    page_line(page, text, ROLE_HEADER);
+}
+
+/* How many bytes go on this line: up to the last space that fits, if there is one far enough in. */
+static size_t line_length(const char *text, int room)
+{
+    size_t fits = unicode_fit(text, room);
+    if (text[fits] == '\0')
+        return fits;
+    for (size_t at = fits; at > fits / 2; at--) {
+        if (text[at] == ' ')
+            return at;
+    }
+    return fits;
+}
+
+struct row *page_paragraph(struct page *page, struct span lead, struct span body)
+{
+    struct row *first = page_line(page, lead.text, lead.role);
+    int indent = unicode_width(((const struct span *)list_last(&first->spans))->text);
+    int room = page->width - indent > NARROWEST ? page->width - indent : NARROWEST;
+    const char *text = one_line(page, body.text);
+    for (struct row *row = first;;
+         row = page_line(page, page_say(page, "%*s", indent, ""), ROLE_NORMAL)) {
+        size_t length = page->no_wrap ? strlen(text) : line_length(text, room);
+        push_span(page, &row->spans, arena_slice(&page->memory, text, length), body.role);
+        text += length + (text[length] == ' ');
+        if (*text == '\0')
+            return first;
+    }
+}
+
+void page_link_from(struct page *page, const struct row *first, struct place place)
+{
+    for (size_t i = page->rows.count; i-- > 0;) {
+        struct row *row = page->rows.items[i];
+        row->leads_to = place;
+        row->ref = place.ref;
+        if (row == first)
+            return;
+    }
+}
+
+static int total_width(const struct page *page)
+{
+    int total = 0;
+    for (size_t i = 0; i < page->titles.count; i++)
+        total += page->widths[i] > 0 ? page->widths[i] + GAP : 0;
+    return total - GAP;
+}
+
+static void narrow(struct page *page, size_t column, int least)
+{
+    int excess = total_width(page) - page->width;
+    int spare = page->widths[column] - least;
+    if (excess > 0 && spare > 0)
+        page->widths[column] -= excess < spare ? excess : spare;
+}
+
+/* A column that is empty in every row is left out. What does not fit is narrowed, then dropped from
+ * the right. */
+static void lay_out(struct page *page)
+{
+    enum {
+        ELASTIC_LEAST = 14,
+        NAME_LEAST = 30,
+        ALWAYS_SHOWN = 3
+    };
+    size_t count = page->titles.count;
+    page->widths = arena_alloc(&page->memory, count * sizeof *page->widths);
+    LIST_EACH (const struct row, row, &page->rows) {
+        LIST_EACH (const struct span, cell, row->is_line ? NULL : &row->spans) {
+            int width = unicode_width(cell->text);
+            if (cell_index < count && width > page->widths[cell_index])
+                page->widths[cell_index] = width;
+        }
+    }
+
+    size_t elastic = count - 1;
+    LIST_EACH (const char, title, &page->titles) {
+        if (page->widths[title_index] > 0 && page->widths[title_index] < unicode_width(title))
+            page->widths[title_index] = unicode_width(title);
+        if (text_is(title, text_or(page->elastic, "")))
+            elastic = title_index;
+    }
+    narrow(page, elastic, ELASTIC_LEAST);
+    for (size_t i = count; i-- > 0;)
+        narrow(page, i, NAME_LEAST);
+    for (size_t i = count; i-- > ALWAYS_SHOWN && total_width(page) > page->width;) {
+        narrow(page, i, NARROWEST);
+        if (total_width(page) > page->width)
+            page->widths[i] = 0;
+    }
+    for (size_t i = 0; i < count; i++)
+        narrow(page, i, NARROWEST);
+}
+
+/* Names tell one from another by their ends as much as by their starts, so the middle goes. */
+static const char *shorten(struct page *page, const char *text, int width)
+{
+    int excess = unicode_width(text) - width;
+    if (excess <= 0)
+        return text;
+    int head = text_has(text, " ") ? width - 1 : (width - 1) / 2;
+    const char *tail = text + unicode_fit(text, head + excess + 1);
+    return page_say(page, "%.*s…%.*s", (int)unicode_fit(text, head), text,
+                    (int)unicode_fit(tail, width - 1 - head), tail);
+}
+
+struct list page_render(struct page *page, const struct row *row)
+{
+    if (row != NULL && row->is_line)
+        return row->spans;
+    if (page->widths == NULL && page->titles.count > 0)
+        lay_out(page);
+
+    struct list spans = {0};
+    LIST_EACH (const char, title, &page->titles) {
+        const struct span *cell =
+            row != NULL ? list_at(&row->spans, title_index) : &(struct span){title, ROLE_HEADER};
+        int width = page->widths[title_index];
+        if (width == 0)
+            continue;
+        const char *text = shorten(page, cell != NULL ? cell->text : "", width);
+        push_span(page, &spans, text, cell != NULL ? cell->role : ROLE_NORMAL);
+        push_span(page, &spans, page_say(page, "%*s", width - unicode_width(text) + GAP, ""),
+                  ROLE_NORMAL);
+    }
+    return spans;
+}
+
+const char *row_text(struct page *page, const struct row *row)
+{
+    struct buffer text = {0};
+    LIST_EACH (const struct span, span, &row->spans) {
+        buffer_add_text(&text, span->text);
+        buffer_add_text(&text, row->is_line ? "" : " ");
+    }
+    return buffer_finish(&text, &page->memory);
+}
+
+static void add_text_line(struct buffer *text, struct list spans)
+{
+    LIST_EACH (const struct span, span, &spans)
+        buffer_add_text(text, span->text);
+    while (text->length > 0 && text->bytes[text->length - 1] == ' ')
+        buffer_truncate(text, text->length - 1);
+    buffer_add_text(text, "\n");
+}
+
+const char *page_text(struct page *page)
+{
+    struct buffer text = {0};
+    LIST_EACH (const struct row, row, &page->preface)
+        add_text_line(&text, row->spans);
+    if (page->rows.count == 0 && page->when_empty != NULL)
+        buffer_printf(&text, "%s\n", page->when_empty);
+    LIST_EACH (const struct row, row, &page->rows) {
+        if (row_index == 0 && !row->is_line)
+            add_text_line(&text, page_render(page, NULL));
+        add_text_line(&text, page_render(page, row));
+    }
+    return buffer_finish(&text, &page->memory);
+}

@@ -1,0 +1,241 @@
+#include "parts.h"
+
+#include "midwatch/base/buffer.h"
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+
+const char *part_age(struct page *page, const struct view *view, int64_t since)
+{
+    return since != 0 ? clock_format_duration(&page->memory, view->now - since) : "";
+}
+
+const char *part_severity_sign(enum severity severity)
+{
+    static const char *const signs[] = {
+        [SEVERITY_ERROR] = "✗ ", [SEVERITY_WARNING] = "! ", [SEVERITY_INFO] = "i "};
+    return signs[severity];
+}
+
+const char *part_short_name(struct page *page, const struct ref *ref)
+{
+    /* "KubeadmControlPlane" would crowd out the name, and "kcp" is what people call it. */
+    struct buffer initials = {0};
+    for (const char *at = ref->kind->name; *at != '\0'; at++) {
+        if (*at >= 'A' && *at <= 'Z')
+            buffer_add(&initials, at, 1);
+    }
+    bool abbreviate = initials.length > 1 && page->width < PAGE_UNBOUNDED;
+    const char *short_kind = buffer_finish(&initials, &page->memory);
+    return page_say(page, "%s/%s",
+                    text_lower(&page->memory, abbreviate ? short_kind : ref->kind->name),
+                    ref->name);
+}
+
+const char *part_cluster(const struct view *view, const char *name)
+{
+    return view->store->clusters.count > 1 ? name : "";
+}
+
+const char *part_bar(struct page *page, const struct rollout *rollout, int width)
+{
+    int failed = 0;
+    int active = 0;
+    LIST_EACH (const struct step, step, &rollout->steps) {
+        failed += step->state == STEP_FAILED;
+        active += step->state == STEP_ACTIVE;
+    }
+
+    /* Rounded so that one failed node in thousands still shows, and an unfinished bar is never
+     * full. */
+    int64_t total = rollout->total > 0 ? rollout->total : 1;
+    int64_t failed_cells = ((int64_t)failed * width + total - 1) / total;
+    int64_t done_cells = clock_earlier((int64_t)rollout->done * width / total + 1,
+                                       clock_later(width - failed_cells, 0) + 1) -
+                         1;
+    int64_t active_cells = ((int64_t)active * width + total - 1) / total;
+    struct buffer bar = {0};
+    for (int64_t cell = 0; cell < width; cell++) {
+        if (cell < done_cells)
+            buffer_add_text(&bar, "█");
+        else if (cell < done_cells + failed_cells)
+            buffer_add_text(&bar, "✗");
+        else
+            buffer_add_text(&bar, cell < done_cells + failed_cells + active_cells ? "▒" : "·");
+    }
+    return buffer_finish(&bar, &page->memory);
+}
+
+struct span part_state(struct page *page, const struct view *view, const struct rollout *rollout)
+{
+    const char *state = rollout_state_name(rollout->state);
+    if (rollout->stale)
+        return (struct span){page_say(page, "stale (%s)", state), ROLE_WARNING};
+    if (rollout->state <= ROLLOUT_STUCK && page->width < PAGE_UNBOUNDED)
+        state =
+            text_trim(&page->memory,
+                      page_say(page, "%s %s", rollout->state == ROLLOUT_STUCK ? "STUCK" : "FAILED",
+                               part_age(page, view, rollout->since)));
+    return (struct span){state, role_of_rollout(rollout->state)};
+}
+
+int64_t view_deadline(const struct view *view, const struct rollout *rollout)
+{
+    return clock_earlier(view->until,
+                         rollout->state != ROLLOUT_COMPLETE ? rollout->window_closes : 0);
+}
+
+struct span part_outlook(struct page *page, const struct view *view, const struct rollout *rollout)
+{
+    if (rollout->seconds_left <= 0)
+        return (struct span){text_or(rollout->note, ""), ROLE_DIM};
+    const char *left = clock_format_duration(&page->memory, rollout->seconds_left);
+    int64_t deadline = view_deadline(view, rollout);
+    if (deadline != 0 && view->now + rollout->seconds_left > deadline)
+        return (struct span){page_say(page, "~%s LATE", left), ROLE_WARNING};
+    return (struct span){page_say(page, "~%s", left), ROLE_NORMAL};
+}
+
+struct span view_cluster_state(struct page *page, const struct view *view,
+                               const struct cluster *cluster)
+{
+    enum sight sight = cluster->sight;
+    int64_t since = cluster->since;
+
+    /* A cluster that answers is not live while any of its feeds is behind. */
+    LIST_EACH (const struct sighting, sighting,
+               sight == SIGHT_LIVE ? &view->report->sightings : NULL) {
+        bool behind = sighting->sight == SIGHT_STALE || sighting->sight == SIGHT_UNREACHABLE ||
+                      (sighting->sight == SIGHT_SYNCING && sight == SIGHT_LIVE);
+        if (behind && sighting->kind != NULL && text_is(sighting->cluster, cluster->name))
+            sight = sighting->sight == SIGHT_SYNCING ? SIGHT_SYNCING : SIGHT_STALE;
+    }
+    if (cluster->sight == SIGHT_LIVE) {
+        since = 0;
+        MAP_EACH (const struct feed, feed, &cluster->feeds)
+            since = clock_earlier(
+                since,
+                feed->sight == SIGHT_STALE || feed->sight == SIGHT_UNREACHABLE ? feed->since : 0);
+    }
+
+    if (cluster->details.needs_login)
+        return (struct span){"login needed", ROLE_WARNING};
+    if (sight == SIGHT_STALE)
+        return (struct span){page_say(page, "stale %s", part_age(page, view, since)), ROLE_WARNING};
+    if (sight == SIGHT_LIVE && text_empty(cluster->details.server))
+        return (struct span){"dump", ROLE_DIM};
+    return (struct span){sight_name(sight), role_of_sight(sight)};
+}
+
+static void add_unseen_line(struct page *page, const struct view *view,
+                            const struct cluster *cluster, enum sight sight,
+                            const struct kind *kind)
+{
+    struct list resources = {0};
+    const char *problem = "";
+    LIST_EACH (const struct sighting, sighting, &view->report->sightings) {
+        if (sighting->sight == sight && text_is(sighting->cluster, cluster->name) &&
+            (kind == NULL || sighting->kind == kind)) {
+            list_push(&resources, &page->memory, sighting->resource);
+            problem = text_or(problem, sight == SIGHT_FORBIDDEN ? "" : sighting->problem);
+        }
+    }
+    if (resources.count == 0)
+        return;
+    const char *what = page->width < PAGE_UNBOUNDED ? list_phrase(&resources, &page->memory)
+                                                    : list_join(&resources, &page->memory, ", ");
+    page_paragraph(
+        page,
+        (struct span){page_say(page, "%s: %s: ", cluster->name, sight_name(sight)),
+                      role_of_sight(sight)},
+        (struct span){page_say(page, "%s%s%s", what, text_empty(problem) ? "" : ": ", problem),
+                      ROLE_DIM});
+}
+
+void view_unseen(struct page *page, const struct view *view, const struct kind *kind)
+{
+    LIST_EACH (const struct cluster, cluster, &view->store->clusters) {
+        if (cluster->sight > SIGHT_LIVE) {
+            struct span state = view_cluster_state(page, view, cluster);
+            page_paragraph(
+                page,
+                (struct span){page_say(page, "%s: %s: ", cluster->name, state.text), state.role},
+                (struct span){page_say(page, "%s (%s)", cluster->problem, cluster->details.server),
+                              ROLE_NORMAL});
+            continue;
+        }
+        for (enum sight sight = SIGHT_STALE; sight < SIGHT_COUNT; sight++) {
+            bool worth_a_line = sight_is_blind(sight) || kind != NULL ||
+                                (sight == SIGHT_NOT_COLLECTED && page->width == PAGE_UNBOUNDED);
+            if (worth_a_line)
+                add_unseen_line(page, view, cluster, sight, kind);
+        }
+    }
+}
+
+struct place place_of(const struct view *view, const struct ref *ref)
+{
+    if (ref->kind == NULL)
+        return (struct place){0};
+    if (ref->kind == &kind_log_file)
+        return (struct place){.screen = SCREEN_LOG, .ref = *ref, .name = ""};
+    return (struct place){.screen = report_rollout(view->report, ref) != NULL ? SCREEN_ROLLOUT
+                                                                              : SCREEN_OBJECT,
+                          .ref = *ref};
+}
+
+struct place place_of_evidence(const struct view *view, const struct evidence *evidence)
+{
+    if (evidence->container != NULL)
+        return (struct place){.screen = SCREEN_LOG,
+                              .ref = evidence->where,
+                              .name = evidence->container,
+                              .previous = evidence->previous};
+    return evidence->where.kind != NULL
+               ? (struct place){.screen = SCREEN_OBJECT, .ref = evidence->where}
+               : place_of(view, &evidence->where);
+}
+
+static bool descends_from(const struct view *view, const struct object *object,
+                          const struct ref *ancestor, int depth)
+{
+    if (ref_equal(&object->ref, ancestor) ||
+        (ancestor->kind == &kind_node &&
+         text_is(object_text(object, "spec.nodeName"), ancestor->name)))
+        return true;
+    DOC_EACH (owner, depth > 0 ? object_at(object, "metadata.ownerReferences") : NULL) {
+        if (text_is(doc_text(owner, "kind"), ancestor->kind->name) &&
+            text_is(doc_text(owner, "name"), ancestor->name))
+            return text_is(object->ref.namespace,
+                           text_or(ancestor->namespace, object->ref.namespace));
+    }
+    const struct object *job =
+        store_find(view->store, &(struct ref){object->ref.cluster, &kind_job, object->ref.namespace,
+                                              object_owner(object, "Job")});
+    return job != NULL && depth > 0 && descends_from(view, job, ancestor, depth - 1);
+}
+
+static int older_first(const void *left, const void *right)
+{
+    return (object_created(left) > object_created(right)) -
+           (object_created(left) < object_created(right));
+}
+
+struct list part_pods_of(struct page *page, const struct view *view, const struct ref *ref)
+{
+    /* A rollout's Jobs need not name it as their owner. */
+    struct map jobs = {0};
+    const struct rollout *rollout = report_rollout(view->report, ref);
+    LIST_EACH (const struct step, step, rollout != NULL ? &rollout->steps : NULL) {
+        if (step->work.kind == &kind_job)
+            map_put(&jobs, &page->memory, step->work.name, step);
+    }
+
+    struct list pods = {0};
+    LIST_EACH (const struct object, pod,
+               cluster_objects(store_cluster(view->store, ref->cluster), &kind_pod)) {
+        if (map_get(&jobs, object_owner(pod, "Job")) != NULL || descends_from(view, pod, ref, 2))
+            list_push(&pods, &page->memory, pod);
+    }
+    list_sort(&pods, older_first);
+    return pods;
+}

@@ -1,0 +1,26 @@
+/* Pieces that several pages share. */
+#ifndef MIDWATCH_VIEW_PARTS_H
+#define MIDWATCH_VIEW_PARTS_H
+
+#include "midwatch/view/views.h"
+
+const char *part_age(struct page *page, const struct view *view, int64_t since);
+const char *part_severity_sign(enum severity severity);
+/* "plan/NAME". */
+const char *part_short_name(struct page *page, const struct ref *ref);
+/* "" where there is only one cluster. */
+const char *part_cluster(const struct view *view, const char *name);
+const char *part_bar(struct page *page, const struct rollout *rollout, int width);
+/* "STUCK 52m", "progressing". */
+struct span part_state(struct page *page, const struct view *view, const struct rollout *rollout);
+/* Time left, or why it waits. */
+struct span part_outlook(struct page *page, const struct view *view, const struct rollout *rollout);
+/* One line, linked to the finding's page. */
+struct row *part_finding_line(struct page *page, const struct finding *finding);
+/* All that a finding says. */
+void part_finding(struct page *page, const struct view *view, const struct finding *finding);
+
+/* Of struct object: the pods under an object, by their owners, oldest first. */
+struct list part_pods_of(struct page *page, const struct view *view, const struct ref *ref);
+
+#endif

@@ -1,0 +1,118 @@
+/* A rollout's nodes: a map of them all, and a row for each. */
+#include "parts.h"
+
+#include "midwatch/base/buffer.h"
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+
+static void flush_run(struct page *page, struct row *row, struct buffer *run, enum step_state state)
+{
+    if (run->length > 0)
+        row_cell(page, row, buffer_text(run), role_of_step(state));
+    buffer_clear(run);
+}
+
+/* One cell for each node. Where they do not all fit, each cell shows the worst of its neighbours.
+ */
+static void add_map(struct page *page, const struct rollout *rollout, size_t most_rows)
+{
+    static const char *const signs[] = {[STEP_FAILED] = "✗",
+                                        [STEP_ACTIVE] = "▒",
+                                        [STEP_QUEUED] = "·",
+                                        [STEP_DONE] = "█",
+                                        [STEP_SKIPPED] = "-"};
+    size_t width = page->width > 1 ? (size_t)page->width : 1;
+    size_t count = rollout->steps.count;
+    size_t per_cell = (count + width * most_rows - 1) / (width * most_rows);
+    struct buffer run = {0};
+    struct row *row = NULL;
+    enum step_state run_state = STEP_DONE;
+    for (size_t first = 0; first < count; first += per_cell) {
+        enum step_state worst = STEP_SKIPPED;
+        for (size_t i = first; i < first + per_cell && i < count; i++) {
+            const struct step *step = rollout->steps.items[i];
+            worst = step->state < worst ? step->state : worst;
+        }
+        bool new_row = first / per_cell % width == 0;
+        if (worst != run_state || new_row)
+            flush_run(page, row, &run, run_state);
+        if (new_row)
+            row = page_line(page, "", ROLE_NORMAL);
+        run_state = worst;
+        buffer_add_text(&run, signs[worst]);
+    }
+    flush_run(page, row, &run, run_state);
+    page_line(page,
+              page_say(page, "█ done  ▒ running  ✗ failed  · queued  - skipped%s",
+                       per_cell > 1 ? page_say(page, "  (%zu nodes a cell)", per_cell) : ""),
+              ROLE_DIM);
+}
+
+static void add_step(struct page *page, const struct view *view, const struct rollout *rollout,
+                     const struct step *step)
+{
+    struct row *row = page_row(page, step->name);
+    row->node = step->name;
+    row->ref = step->work;
+    row->leads_to = (struct place){.screen = SCREEN_OBJECT, .ref = step->work};
+    row->labels =
+        object_at(store_find(view->store, &(struct ref){rollout->ref.cluster, &kind_node, "",
+                                                        text_or(step->node, step->name)}),
+                  "metadata.labels");
+    row->time = step->since;
+    row->problem = step->state == STEP_FAILED;
+    LIST_EACH (const struct finding, finding, row->problem ? &rollout->findings : NULL) {
+        if (row->finding == NULL && list_has_text(&finding->nodes, step->name))
+            row->finding = finding->key;
+    }
+
+    bool timed = step->started != 0 && step->finished >= step->started;
+    row_cell(page, row, step->name, ROLE_NORMAL);
+    row_cell(page, row, step->phase, role_of_step(step->state));
+    row_cell(page, row, part_age(page, view, step->since), ROLE_NORMAL);
+    row_cell(page, row, step->attempts > 0 ? page_say(page, "%d", step->attempts) : "",
+             ROLE_NORMAL);
+    row_cell(page, row,
+             timed ? clock_format_duration(&page->memory, step->finished - step->started) : "",
+             ROLE_DIM);
+    row_cell(page, row, step->version, ROLE_NORMAL);
+    row_cell(page, row, step->note, row->problem ? ROLE_ERROR : ROLE_DIM);
+}
+
+void view_rollout(struct page *page, const struct view *view, const struct ref *ref)
+{
+    enum {
+        MOST_FINDINGS = 2
+    };
+    const struct rollout *rollout = report_rollout(view->report, ref);
+    page->title = part_short_name(page, ref);
+    page->when_empty = rollout != NULL ? "It has no nodes in sight." : "This rollout is gone.";
+    if (rollout == NULL)
+        return;
+
+    page->in_preface = true;
+    struct span state = part_state(page, view, rollout);
+    struct span outlook = part_outlook(page, view, rollout);
+    struct row *head = page_line(page, page_say(page, "%s  ", state.text), state.role);
+    row_cell(page, head,
+             page_say(page, "%s to %s in %s  ", rollout_progress(&page->memory, rollout),
+                      text_or(rollout->target, "its template"), ref->cluster),
+             ROLE_NORMAL);
+    row_cell(page, head, outlook.text, outlook.role);
+    page->no_wrap = true;
+    LIST_EACH (const struct finding, finding, &rollout->findings) {
+        if (finding_index < MOST_FINDINGS)
+            part_finding_line(page, finding);
+    }
+    if (rollout->steps.count > 0)
+        add_map(page, rollout, page->height > 20 ? (size_t)page->height - 14 : 4);
+    page->in_preface = false;
+
+    page_columns(page, "NAME STATE AGE TRIES TOOK VERSION NOTE");
+    for (enum step_state wanted = STEP_FAILED; wanted <= STEP_SKIPPED; wanted++) {
+        LIST_EACH (const struct step, step, &rollout->steps) {
+            if (step->state == wanted)
+                add_step(page, view, rollout, step);
+        }
+    }
+}
