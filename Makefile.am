@@ -200,3 +200,5 @@ builtin.c: $(builtin_files) scripts/embed Makefile
 
 CLEANFILES = builtin.c
 EXTRA_DIST = LICENSE include rules scripts src tests themes
+
+include tests/unit/Makefile.inc

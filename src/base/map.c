@@ -51,7 +51,7 @@ void *map_get(const struct map *map, const char *key)
 
 void *map_next(const struct map *map, size_t *cursor)
 {
-    while (*cursor < map->capacity) {
+    while (map != NULL && *cursor < map->capacity) {
         const struct map_slot *slot = &map->slots[(*cursor)++];
         if (slot->key != NULL)
             return slot->value;

@@ -1,0 +1,1 @@
+# Unit tests: one cmocka program for each file.
