@@ -3,6 +3,7 @@ AM_CFLAGS = -std=c11 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wcast-qual 
     -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wvla -Wundef \
     $(WERROR) $(HARDENING_CFLAGS) $(SANITIZERS)
 AM_LDFLAGS = -pie $(HARDENING_LDFLAGS)
+ARFLAGS = cr
 LDADD = libmidwatch.a $(LIBRARY_LIBS)
 
 bin_PROGRAMS = midwatch
@@ -199,6 +200,6 @@ builtin.c: $(builtin_files) scripts/embed Makefile
 	$(AM_V_GEN)$(srcdir)/scripts/embed $(srcdir) $(builtin_files) >$@.new && mv $@.new $@
 
 CLEANFILES = builtin.c
-EXTRA_DIST = LICENSE include rules scripts src tests themes
+EXTRA_DIST = LICENSE README.md docs include rules scripts src tests themes
 
 include tests/unit/Makefile.inc
