@@ -143,15 +143,17 @@ static bool draw_tab_bar(struct canvas *canvas, const struct place *place)
          command++) {
         const char *key = keymap_key_of(canvas->console, command->name);
         bool is_tab = command->keys[0] >= '1' && command->keys[0] <= '9';
-        if (!is_tab || column + unicode_width(command->name) + 2 > canvas->width)
+        /* Just short enough for all the tabs to fit in 80 columns. */
+        bool shortened = canvas->width < ROOMY_WIDTH && text_is(command->name, "timeline");
+        const char *name = shortened ? "time" : command->name;
+        if (!is_tab || column + unicode_width(name) + 2 > canvas->width)
             continue;
         bool current = place->screen == (enum screen)command->number &&
                        text_is(text_or(place->name, ""), text_or(command->text, ""));
         column = put(canvas, 1, column, page_say(&canvas->scratch, "%s ", key), ROLE_KEY);
-        column =
-            put(canvas, 1, column,
-                page_say(&canvas->scratch, "%c%s", command->name[0] - 'a' + 'A', command->name + 1),
-                current ? ROLE_SELECTED : ROLE_NORMAL);
+        column = put(canvas, 1, column,
+                     page_say(&canvas->scratch, "%c%s", name[0] - 'a' + 'A', name + 1),
+                     current ? ROLE_SELECTED : ROLE_NORMAL);
         column += canvas->width >= ROOMY_WIDTH ? 3 : 1;
         on_a_tab |= current;
     }
@@ -191,10 +193,12 @@ static void draw_rule(struct canvas *canvas, int row, const char *left, struct s
     int right_at =
         text_empty(right.text) ? canvas->width : canvas->width - unicode_width(right.text) - 3;
     if (!text_empty(left))
-        terminal_draw(
-            canvas->terminal, row, 1, right_at,
-            (struct span){page_say(&canvas->scratch, " %s ", harmless(canvas, left)), ROLE_TITLE},
-            false);
+        terminal_draw(canvas->terminal, row, 1, right_at,
+                      (struct span){page_say(&canvas->scratch, " %s ",
+                                             page_shorten(&canvas->scratch, harmless(canvas, left),
+                                                          right_at - 4)),
+                                    ROLE_TITLE},
+                      false);
     if (right_at >= 0 && !text_empty(right.text))
         put(canvas, row, right_at, page_say(&canvas->scratch, " %s ", right.text), right.role);
 }
@@ -277,6 +281,8 @@ static void draw_rows(struct canvas *canvas, int top, int bottom)
 static void add_fixes(struct canvas *canvas, const struct finding *finding)
 {
     struct page *panel = &canvas->scratch;
+    if (finding->actions.count == 0 && finding->severity == SEVERITY_ERROR)
+        page_line(panel, "  fix      by hand, as advised", ROLE_DIM);
     const struct object *subject = store_find(&canvas->console->app->store, &finding->subject);
     LIST_EACH (const char, id, &finding->actions) {
         const struct action *action = systems_action(id, subject);

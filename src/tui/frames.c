@@ -166,10 +166,35 @@ static size_t starting_row(const struct page *page, const struct frame *frame)
     return start != SIZE_MAX ? start : 0;
 }
 
+/* A log opens at the last line that the finding quotes: what follows it may well mislead. */
+static void go_to_quote(const struct page *page, struct frame *frame)
+{
+    enum {
+        ROWS_BEFORE = 3
+    };
+    const struct row *quoted = NULL;
+    const struct row *last_line = NULL;
+    size_t index = 0;
+    LIST_EACH (const struct row, row, &page->rows) {
+        last_line = row->key != NULL ? row : last_line;
+        if (row->quoted) {
+            quoted = row;
+            index = row_index;
+        }
+    }
+    if (quoted == NULL || quoted == last_line)
+        return;
+    frame->following = false;
+    frame->top = index > ROWS_BEFORE ? index - ROWS_BEFORE : 0;
+    memory_replace_text(&frame->cursor_key, quoted->key);
+}
+
 static void place_cursor(const struct page *page, struct frame *frame)
 {
-    if (frame->cursor_key == NULL)
+    if (frame->cursor_key == NULL) {
         frame->cursor = starting_row(page, frame);
+        go_to_quote(page, frame);
+    }
     LIST_EACH (const struct row, row, text_empty(frame->cursor_key) ? NULL : &page->rows) {
         if (row->key != NULL && text_is(row->key, frame->cursor_key))
             frame->cursor = row_index;

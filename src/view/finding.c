@@ -3,6 +3,7 @@
 
 #include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
+#include "midwatch/base/unicode.h"
 #include "midwatch/doc/diff.h"
 #include "midwatch/doc/json.h"
 #include "midwatch/doc/yaml.h"
@@ -42,20 +43,54 @@ static struct row *add_part(struct page *page, const char *label, const char *te
                           (struct span){text, role});
 }
 
-/* The end of a long error says most, so that is what stays. */
-static const char *tail_to_fit(struct page *page, const char *text, size_t rows)
+static size_t count_shared_words(struct page *page, const char *text, const struct list *words)
 {
     enum {
-        INDENT = 11,
-        WRAP_LOSS = 8
+        TELLING_WORD = 4
     };
-    size_t room = (size_t)(page->width > INDENT + 2 * WRAP_LOSS ? page->width - INDENT - WRAP_LOSS
-                                                                : WRAP_LOSS) *
-                  rows;
-    const char *tail = text;
-    while (strlen(tail) > room && text_has(tail, ": ") && strlen(text_after(tail, ": ")) > room / 3)
-        tail = text_after(tail, ": ");
-    return page_say(page, "%s%s", tail == text ? "" : "…", text_squeeze(&page->memory, tail, room));
+    const char *lower = text_lower(&page->memory, text);
+    size_t shared = 0;
+    LIST_EACH (const char, word, words)
+        shared += strlen(word) >= TELLING_WORD && text_has(lower, word);
+    return shared;
+}
+
+/*
+ * The stretch of a long line that has most in common with the summary. Among equals the last
+ * wins, because a wrapped error ends with its cause.
+ */
+static const char *excerpt(struct page *page, const char *text, const char *summary, size_t rows)
+{
+    enum {
+        INDENT_AND_WRAP_LOSS = 19,
+        LEAST_ROOM = 8
+    };
+    int columns = page->width - INDENT_AND_WRAP_LOSS;
+    size_t room = (size_t)(columns > LEAST_ROOM ? columns : LEAST_ROOM) * rows;
+    struct list words = text_split(&page->memory, text_lower(&page->memory, summary), " ,:;\"");
+    const char *best = text;
+    size_t best_score = 0;
+    for (const char *start = text;; start = text_after(start, ": ")) {
+        size_t score = count_shared_words(page, text_squeeze(&page->memory, start, room), &words);
+        if (score >= best_score) {
+            best = start;
+            best_score = score;
+        }
+        if (strlen(start) <= room || !text_has(start, ": "))
+            break;
+    }
+    return page_say(page, "%s%s", best == text ? "" : "…", text_squeeze(&page->memory, best, room));
+}
+
+static void cut_rows(struct page *page, size_t most_rows)
+{
+    if (page->rows.count <= most_rows || most_rows == 0)
+        return;
+    page->rows.count = most_rows;
+    struct row *last = list_last(&page->rows);
+    struct span *words = list_last(&last->spans);
+    int room = unicode_width(words->text) - 2;
+    words->text = page_say(page, "%.*s …", (int)unicode_fit(words->text, room), words->text);
 }
 
 void view_chain(struct page *page, const struct view *view, const struct finding *finding,
@@ -78,15 +113,17 @@ void view_chain(struct page *page, const struct view *view, const struct finding
     }
     if (evidence != NULL)
         add_part(page, evidence->container != NULL ? "log" : "seen",
-                 tail_to_fit(page, evidence->text, most_rows >= ROOMY ? 3 : 2),
+                 excerpt(page, evidence->text, finding->summary, most_rows >= ROOMY ? 3 : 2),
                  evidence_role(finding, evidence));
     add_part(page, "advice", finding->advice, ROLE_NORMAL);
+    cut_rows(page, most_rows);
+    size_t without_rule = page->rows.count;
     add_part(page, "rule",
              page_say(page, "%s%s%s", finding->rule, finding->since != 0 ? "; for " : "",
                       part_age(page, view, finding->since)),
              ROLE_DIM);
     if (page->rows.count > most_rows)
-        page->rows.count = most_rows;
+        page->rows.count = without_rule;
 }
 
 static void add_value(struct page *page, const char *sign, const struct doc *value, enum role role)

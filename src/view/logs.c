@@ -12,7 +12,9 @@
 enum {
     MOST_PODS_MERGED = 20,
     MOST_LINES_SHOWN = 5000,
-    LONGEST_SHOWN = 4000
+    LONGEST_SHOWN = 4000,
+    /* On a narrower screen, the line is worth more than the pod's name. */
+    WIDTH_FOR_POD = 160,
 };
 
 struct entry {
@@ -47,8 +49,19 @@ static const char *decode_for_screen(struct page *page, const struct log_line *l
                     has_trace ? " [stack trace folded]" : "");
 }
 
+/* A quote has its spaces squeezed, and may have lost its end. */
+static bool is_quoted(struct page *page, const char *message, const char *quote)
+{
+    enum {
+        TELLING_LENGTH = 200
+    };
+    return quote != NULL && *quote == message[strspn(message, " \t")] &&
+           text_is(text_squeeze(&page->memory, message, TELLING_LENGTH),
+                   text_squeeze(&page->memory, quote, TELLING_LENGTH));
+}
+
 static void add_entry(struct page *page, const struct entry *entry, size_t repeats,
-                      struct log_style style)
+                      struct log_style style, const char *quote)
 {
     const struct log_line *line = entry->line;
     struct logtext decoded = logtext_decode(&page->memory, line->text);
@@ -65,6 +78,7 @@ static void add_entry(struct page *page, const struct entry *entry, size_t repea
                                      (struct span){text, role_of_line(line, decoded.level)});
     row->key = page_say(page, "%s %llu", entry->log->key, (unsigned long long)line->number);
     row->problem = line->rule != LOG_NO_RULE || decoded.level >= LEVEL_ERROR;
+    row->quoted = is_quoted(page, decoded.message, quote);
 }
 
 static void gather(struct page *page, const struct view *view, struct log_want want,
@@ -106,9 +120,12 @@ static void gather_container(struct page *page, const struct view *view, const s
         if (text_is(container->name, place->name))
             want = container_log_want(&page->memory, pod, container, place->previous);
     }
-    page->title = page_say(page, "%s%s%s", log_name_key(&page->memory, &want.name),
-                           pod == NULL && place->ref.kind == &kind_pod ? "; " : "",
-                           pod == NULL && place->ref.kind == &kind_pod ? "the pod is gone" : "");
+    page->title = log_name_key(&page->memory, &want.name);
+    if (pod == NULL && place->ref.kind == &kind_pod) {
+        page->in_preface = true;
+        page_line(page, "The pod is gone; this is what was read of its log.", ROLE_DIM);
+        page->in_preface = false;
+    }
     gather(page, view, want, "", entries);
 }
 
@@ -171,7 +188,7 @@ void view_log(struct page *page, const struct view *view, const struct place *pl
                                        next->log == entry->log &&
                                        text_is(next->line->text, entry->line->text);)
             repeats++;
-        add_entry(page, entry, repeats, style);
+        add_entry(page, entry, repeats, style, place->quote);
         i += repeats;
     }
 }
@@ -212,7 +229,7 @@ static void add_log(struct page *page, const struct view *view, const struct clu
              line != NULL ? text_squeeze(&page->memory, decoded.message, LONGEST_SHOWN)
                           : log->problem,
              line != NULL ? role_of_line(line, decoded.level) : ROLE_DIM);
-    row_cell(page, row, pod != NULL ? log->name.pod : "", ROLE_DIM);
+    row_cell(page, row, pod != NULL && page->width >= WIDTH_FOR_POD ? log->name.pod : "", ROLE_DIM);
 }
 
 void view_logs(struct page *page, const struct view *view)

@@ -3,6 +3,7 @@
 
 #include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
+#include "midwatch/base/unicode.h"
 #include "midwatch/doc/edit.h"
 #include "midwatch/doc/yaml.h"
 #include "midwatch/model/workload.h"
@@ -16,8 +17,12 @@ enum {
 static void add_relative(struct page *page, const struct view *view, const struct ref *ref,
                          const char *remark, enum role role)
 {
-    struct row *row =
-        page_line(page, page_say(page, "  %s  ", ref_describe(&page->memory, ref)), ROLE_NORMAL);
+    /* The remark is what the reader came for, so the name gives way. */
+    int room = page->width - unicode_width(remark) - (int)strlen(ref->kind->name) - 6;
+    const char *name = text_after(ref_describe(&page->memory, ref), " ");
+    struct row *row = page_line(
+        page, page_say(page, "  %s %s  ", ref->kind->name, page_shorten(page, name, room)),
+        ROLE_NORMAL);
     row_cell(page, row, remark, role);
     row->key = ref_id(&page->memory, ref);
     page_link_from(page, row, place_of(view, ref));
@@ -157,13 +162,13 @@ void view_object(struct page *page, const struct view *view, const struct ref *r
         return;
 
     page->in_preface = true;
-    struct row *head =
-        page_line(page, page_say(page, "%s  ", ref_describe(&page->memory, ref)), ROLE_HEADER);
-    row_cell(page, head,
-             page_say(page, "in %s, %s old%s", ref->cluster,
-                      text_or(part_age(page, view, object_created(object)), "?"),
-                      object_deleting(object) ? ", being deleted" : ""),
-             ROLE_DIM);
+    page_paragraph(page, (struct span){"", ROLE_HEADER},
+                   (struct span){ref_describe(&page->memory, ref), ROLE_HEADER});
+    page_line(page,
+              page_say(page, "in %s, %s old%s", ref->cluster,
+                       text_or(part_age(page, view, object_created(object)), "?"),
+                       object_deleting(object) ? ", being deleted" : ""),
+              ROLE_DIM);
     page->in_preface = false;
     LIST_EACH (const struct finding, finding, &view->report->findings) {
         if (ref_equal(&finding->subject, ref))

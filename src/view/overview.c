@@ -46,7 +46,9 @@ static struct row *add_rollout(struct page *page, const struct view *view,
     return row;
 }
 
-static void add_finding(struct page *page, const struct view *view, const struct finding *finding)
+/* Fills the row as far as its cluster. */
+static struct row *begin_finding(struct page *page, const struct view *view,
+                                 const struct finding *finding)
 {
     struct row *row = page_row(page, finding->key);
     row->ref = finding->subject;
@@ -56,8 +58,14 @@ static void add_finding(struct page *page, const struct view *view, const struct
     row->problem = finding->severity != SEVERITY_INFO;
     row_cell(page, row, part_short_name(page, &finding->subject), ROLE_NORMAL);
     row_cell(page, row, part_cluster(view, finding->subject.cluster), ROLE_NORMAL);
-    row_cell(page, row, finding->id, role_of_severity(finding->severity));
-    row_cell(page, row, severity_name(finding->severity), role_of_severity(finding->severity));
+    return row;
+}
+
+static void end_finding(struct page *page, struct row *row, const struct finding *finding)
+{
+    enum role role = role_of_severity(finding->severity);
+    row_cell(page, row, severity_name(finding->severity), role);
+    row_cell(page, row, finding->id, role);
 }
 
 /* Those that no rollout's row leads with get a row of their own, so that each can be reached. */
@@ -67,8 +75,11 @@ static void add_other_findings(struct page *page, const struct view *view, enum 
         bool shown = false;
         LIST_EACH (const struct rollout, rollout, &view->report->rollouts)
             shown = shown || worst_finding(rollout) == finding;
-        if (!shown && finding->severity == severity && !finding->predicted)
-            add_finding(page, view, finding);
+        if (shown || finding->severity != severity || finding->predicted)
+            continue;
+        struct row *row = begin_finding(page, view, finding);
+        row_cell(page, row, "", ROLE_NORMAL);
+        end_finding(page, row, finding);
     }
 }
 
@@ -142,7 +153,7 @@ void view_overview(struct page *page, const struct view *view, const char *fold)
 {
     page->title = "Overview";
     page->when_empty = why_empty(view, "No upgrade is in sight, and nothing is wrong.");
-    page_columns(page, "NAME CLUSTER PROGRESS STATE LEFT TARGET");
+    page_columns(page, "NAME CLUSTER PROGRESS STATE OUTLOOK TARGET");
     add_preface(page, view);
 
     struct map folds = {0};
@@ -165,17 +176,17 @@ void view_preflight(struct page *page, const struct view *view)
 {
     page->title = "Preflight";
     page->when_empty = why_empty(view, "Nothing is foreseen that would block a pending rollout.");
-    page_columns(page, "NAME CLUSTER FINDING STATE");
+    page_columns(page, "NAME CLUSTER STATE FINDING");
     add_preface(page, view);
     LIST_EACH (const struct finding, finding, &view->report->findings) {
         if (finding->severity != SEVERITY_INFO)
-            add_finding(page, view, finding);
+            end_finding(page, begin_finding(page, view, finding), finding);
     }
 }
 
 void view_summary(struct page *page, const struct view *view)
 {
-    page_columns(page, "ROLLOUT CLUSTER PROGRESS STATE LEFT TARGET");
+    page_columns(page, "ROLLOUT CLUSTER PROGRESS STATE OUTLOOK TARGET");
     LIST_EACH (const struct rollout, rollout, &view->report->rollouts)
         add_rollout(page, view, rollout);
     if (view->report->rollouts.count == 0)

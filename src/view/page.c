@@ -27,9 +27,11 @@ const char *page_say(struct page *page, const char *format, ...)
 
 struct place place_copy(struct arena *arena, const struct place *place)
 {
-    return (struct place){place->screen, ref_copy(arena, &place->ref),
-                          place->name != NULL ? arena_text(arena, place->name) : NULL,
-                          place->previous};
+    struct place copy = *place;
+    copy.ref = ref_copy(arena, &place->ref);
+    copy.name = arena_text_or_null(arena, place->name);
+    copy.quote = arena_text_or_null(arena, place->quote);
+    return copy;
 }
 
 void page_columns(struct page *page, const char *titles)
@@ -83,17 +85,20 @@ void page_heading(struct page *page, const char *text)
     page_line(page, text, ROLE_HEADER);
 }
 
-/* How many bytes go on this line: up to the last space that fits, if there is one far enough in. */
+/* How many bytes go on this line. A word is split only if no line could hold it. */
 static size_t line_length(const char *text, int room)
 {
     size_t fits = unicode_fit(text, room);
     if (text[fits] == '\0')
         return fits;
-    for (size_t at = fits; at > fits / 2; at--) {
-        if (text[at] == ' ')
-            return at;
-    }
-    return fits;
+    size_t space = fits;
+    while (space > 0 && text[space] != ' ')
+        space--;
+
+    const char *word = text + space + 1;
+    size_t word_fits = unicode_fit(word, room);
+    bool word_is_whole = memchr(word, ' ', word_fits + 1) != NULL || word[word_fits] == '\0';
+    return space > fits / 2 || (space > 0 && word_is_whole) ? space : fits;
 }
 
 struct row *page_paragraph(struct page *page, struct span lead, struct span body)
@@ -177,12 +182,13 @@ static void lay_out(struct page *page)
         narrow(page, i, NARROWEST);
 }
 
-/* Names tell one from another by their ends as much as by their starts, so the middle goes. */
-static const char *shorten(struct page *page, const char *text, int width)
+const char *page_shorten(struct page *page, const char *text, int width)
 {
     int excess = unicode_width(text) - width;
-    if (excess <= 0)
+    if (excess <= 0 || width < 1)
         return text;
+
+    /* Names differ at their ends as much as at their starts. */
     int head = text_has(text, " ") ? width - 1 : (width - 1) / 2;
     const char *tail = text + unicode_fit(text, head + excess + 1);
     return page_say(page, "%.*s…%.*s", (int)unicode_fit(text, head), text,
@@ -203,7 +209,7 @@ struct list page_render(struct page *page, const struct row *row)
         int width = page->widths[title_index];
         if (width == 0)
             continue;
-        const char *text = shorten(page, cell != NULL ? cell->text : "", width);
+        const char *text = page_shorten(page, cell != NULL ? cell->text : "", width);
         push_span(page, &spans, text, cell != NULL ? cell->role : ROLE_NORMAL);
         push_span(page, &spans, page_say(page, "%*s", width - unicode_width(text) + GAP, ""),
                   ROLE_NORMAL);

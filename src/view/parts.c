@@ -49,9 +49,9 @@ const char *part_bar(struct page *page, const struct rollout *rollout, int width
      * full. */
     int64_t total = rollout->total > 0 ? rollout->total : 1;
     int64_t failed_cells = ((int64_t)failed * width + total - 1) / total;
-    int64_t done_cells = clock_earlier((int64_t)rollout->done * width / total + 1,
-                                       clock_later(width - failed_cells, 0) + 1) -
-                         1;
+    int64_t done_cells = (int64_t)rollout->done * width / total;
+    if (done_cells + failed_cells > width)
+        done_cells = width - failed_cells;
     int64_t active_cells = ((int64_t)active * width + total - 1) / total;
     struct buffer bar = {0};
     for (int64_t cell = 0; cell < width; cell++) {
@@ -91,8 +91,8 @@ struct span part_outlook(struct page *page, const struct view *view, const struc
     const char *left = clock_format_duration(&page->memory, rollout->seconds_left);
     int64_t deadline = view_deadline(view, rollout);
     if (deadline != 0 && view->now + rollout->seconds_left > deadline)
-        return (struct span){page_say(page, "~%s LATE", left), ROLE_WARNING};
-    return (struct span){page_say(page, "~%s", left), ROLE_NORMAL};
+        return (struct span){page_say(page, "~%s left: LATE", left), ROLE_WARNING};
+    return (struct span){page_say(page, "~%s left", left), ROLE_NORMAL};
 }
 
 struct span view_cluster_state(struct page *page, const struct view *view,
@@ -189,7 +189,8 @@ struct place place_of_evidence(const struct view *view, const struct evidence *e
         return (struct place){.screen = SCREEN_LOG,
                               .ref = evidence->where,
                               .name = evidence->container,
-                              .previous = evidence->previous};
+                              .previous = evidence->previous,
+                              .quote = evidence->text};
     return evidence->where.kind != NULL
                ? (struct place){.screen = SCREEN_OBJECT, .ref = evidence->where}
                : place_of(view, &evidence->where);

@@ -79,6 +79,15 @@ static void add_step(struct page *page, const struct view *view, const struct ro
     row_cell(page, row, step->note, row->problem ? ROLE_ERROR : ROLE_DIM);
 }
 
+static bool blames_a_failed_step(const struct finding *finding, const struct rollout *rollout)
+{
+    LIST_EACH (const struct step, step, &rollout->steps) {
+        if (step->state == STEP_FAILED && list_has_text(&finding->nodes, step->name))
+            return true;
+    }
+    return false;
+}
+
 void view_rollout(struct page *page, const struct view *view, const struct ref *ref)
 {
     enum {
@@ -101,7 +110,8 @@ void view_rollout(struct page *page, const struct view *view, const struct ref *
     row_cell(page, head, outlook.text, outlook.role);
     page->no_wrap = true;
     LIST_EACH (const struct finding, finding, &rollout->findings) {
-        if (finding_index < MOST_FINDINGS)
+        /* One that names nodes shows under the table, when the cursor is on one of them. */
+        if (finding_index < MOST_FINDINGS && !blames_a_failed_step(finding, rollout))
             part_finding_line(page, finding);
     }
     if (rollout->steps.count > 0)

@@ -35,6 +35,8 @@ struct place {
     /* A table's name, a finding's key, a container, or a rollout's node; may be NULL. */
     const char *name;
     bool previous;
+    /* In a log: the line to open at; may be NULL. */
+    const char *quote;
 };
 
 struct row {
@@ -53,6 +55,8 @@ struct row {
     /* For sorting by age. */
     int64_t time;
     bool problem;
+    /* It is the line that the place quotes. */
+    bool quoted;
 };
 
 /* Zero it, and set the width. */
@@ -94,6 +98,8 @@ struct row *page_paragraph(struct page *page, struct span lead, struct span body
 /* Has all the rows from `first` on lead to one place. */
 void page_link_from(struct page *page, const struct row *first, struct place place);
 
+/* Fits a text to a width. A name loses its middle, and a sentence its end. */
+const char *page_shorten(struct page *page, const char *text, int width);
 /* A row, or with NULL the table's head, as spans laid out for the page's width. */
 struct list page_render(struct page *page, const struct row *row);
 /* Its spans, joined by spaces. */
