@@ -80,7 +80,11 @@ class Midwatch:
 
     def console(self, *args, size=(120, 40), env=None):
         assert self.binary.exists(), f"{self.binary} is not built; set $MIDWATCH to use another"
-        terminal = Terminal([self.binary, *args], self._environment(env), size, self.home)
+        return self.terminal(self.binary, *args, size=size, env=env)
+
+    def terminal(self, *argv, size=(120, 40), env=None):
+        """Any program in a terminal, with midwatch's environment: a shell or ssh, say."""
+        terminal = Terminal(argv, self._environment(env), size, self.home)
         self._terminals.append(terminal)
         return terminal
 

@@ -11,12 +11,13 @@ import pytest
 
 CONDA_PACKAGES = ["kubernetes-server=1.34", "kubernetes-client=1.34"]
 CONDA_PROGRAMS = {"kube-apiserver", "kube-controller-manager", "kubectl"}
-DEBIAN_PACKAGES = {"etcd": "etcd-server"}
+DEBIAN_PACKAGES = {"etcd": "etcd-server", "sshd": "openssh-server", "ssh": "openssh-client"}
 
 
 def find(name):
     """Return the program's path, or skip the test with a message that says how to get it."""
-    folders = [os.environ.get("KUBEBUILDER_ASSETS"), os.environ.get("PATH"), str(_prefix() / "bin")]
+    folders = [os.environ.get("KUBEBUILDER_ASSETS"), os.environ.get("PATH"), "/usr/sbin"]
+    folders.append(str(_prefix() / "bin"))
     search = os.pathsep.join(filter(None, folders))
     if path := shutil.which(name, path=search):
         return path

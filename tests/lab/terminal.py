@@ -52,6 +52,21 @@ class Terminal:
         """A tmux format variable, such as alternate_on, cursor_flag or pane_tty."""
         return self._run("display-message", "-p", f"#{{{variable}}}").strip()
 
+    @property
+    def address(self):
+        """What $TMUX would hold."""
+        return f"{self._folder / 'socket'},0,0"
+
+    def attach_command(self):
+        return [self._tmux, "-u", "-S", self._folder / "socket", "attach"]
+
+    def buffers(self):
+        return self._run("list-buffers", "-F", "#{buffer_sample}").splitlines()
+
+    def hang_up(self):
+        """Close the program's terminal, as a dropped connection does."""
+        self._run("respawn-pane", "-k", "true")
+
     def keys(self, *names):
         """Press keys by their tmux names: "j", "Enter", "Escape", "C-c", "PageDown"."""
         self._run("send-keys", "--", *("\\;" if name == ";" else name for name in names))
