@@ -11,7 +11,7 @@ roles:
   active: cyan/75
   warning: yellow/221
   error: bold red/203
-  match: black/16 on yellow/221
+  match: bold yellow/229 on black/58
   denied: bold white/231 on red/160
   added: green/114
   removed: red/203

@@ -20,13 +20,14 @@ struct console_command {
     /* Separated by spaces. */
     const char *keys;
     const char *help;
-    enum scope scope;
+
     /* Its word in the hint line; NULL to leave it out. */
     const char *hint;
     void (*run)(struct console *console, const struct console_command *command);
     /* For commands that share a function. */
     const char *text;
     int number;
+    enum scope scope;
     /* If set, it is hinted at only when this holds. */
     bool (*is_apt)(const struct console *console);
 };

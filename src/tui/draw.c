@@ -23,8 +23,7 @@ struct canvas {
 
 static int put(const struct canvas *canvas, int row, int column, const char *text, enum role role)
 {
-    return terminal_draw(canvas->terminal, row, column, canvas->width, (struct span){text, role},
-                         false);
+    return terminal_draw(canvas->terminal, row, column, canvas->width, (struct span){text, role});
 }
 
 static const char *harmless(struct canvas *canvas, const char *text)
@@ -166,7 +165,9 @@ static const char *describe_arrangement(struct canvas *canvas, const struct fram
     struct page *scratch = &canvas->scratch;
     const struct arrangement *arrangement = &frame->arrangement;
     struct list parts = {0};
-    if (frame->place.screen == SCREEN_LOG)
+    if (frame->place.previous)
+        list_push(&parts, &scratch->memory, "previous run");
+    else if (frame->place.screen == SCREEN_LOG)
         list_push(&parts, &scratch->memory, frame->following ? "following" : "paused");
     if (!text_empty(arrangement->filter))
         list_push(&parts, &scratch->memory, page_say(scratch, "/%s", arrangement->filter));
@@ -188,8 +189,8 @@ static const char *describe_arrangement(struct canvas *canvas, const struct fram
 
 static void draw_rule(struct canvas *canvas, int row, const char *left, struct span right)
 {
-    for (int column = 0; column < canvas->width;)
-        column = put(canvas, row, column, "─", ROLE_DIM);
+    for (int column = 0; column < canvas->width; column++)
+        put(canvas, row, column, "─", ROLE_DIM);
     int right_at =
         text_empty(right.text) ? canvas->width : canvas->width - unicode_width(right.text) - 3;
     if (!text_empty(left))
@@ -197,35 +198,35 @@ static void draw_rule(struct canvas *canvas, int row, const char *left, struct s
                       (struct span){page_say(&canvas->scratch, " %s ",
                                              page_shorten(&canvas->scratch, harmless(canvas, left),
                                                           right_at - 4)),
-                                    ROLE_TITLE},
-                      false);
+                                    ROLE_TITLE});
     if (right_at >= 0 && !text_empty(right.text))
         put(canvas, row, right_at, page_say(&canvas->scratch, " %s ", right.text), right.role);
 }
 
-static int draw_spans(struct canvas *canvas, int row, const struct list *spans, bool selected,
-                      const struct regex *search)
+static int draw_searched(struct canvas *canvas, int row, int column, struct span span,
+                         const struct regex *search)
+{
+    struct arena *arena = &canvas->scratch.memory;
+    struct regex_span hit;
+    while (search != NULL && column < canvas->width && regex_find(search, span.text, &hit) &&
+           hit.end > hit.start) {
+        const char *found = arena_slice(arena, span.text + hit.start, hit.end - hit.start);
+        column = put(canvas, row, column, arena_slice(arena, span.text, hit.start), span.role);
+        column = put(canvas, row, column, found, ROLE_SELECTED);
+        span.text += hit.end;
+    }
+    return put(canvas, row, column, span.text, span.role);
+}
+
+/* Only the first cell shows the selection: a bar across the rest would hide their colours. */
+static void draw_spans(struct canvas *canvas, int row, const struct list *spans, bool selected,
+                       const struct regex *search)
 {
     int column = MARGIN;
     LIST_EACH (const struct span, span, spans) {
-        const char *rest = span->text;
-        struct regex_span hit;
-        while (search != NULL && column < canvas->width && regex_find(search, rest, &hit) &&
-               hit.end > hit.start) {
-            column = terminal_draw(
-                canvas->terminal, row, column, canvas->width,
-                (struct span){arena_slice(&canvas->scratch.memory, rest, hit.start), span->role},
-                selected);
-            column =
-                put(canvas, row, column,
-                    arena_slice(&canvas->scratch.memory, rest + hit.start, hit.end - hit.start),
-                    ROLE_SELECTED);
-            rest += hit.end;
-        }
-        column = terminal_draw(canvas->terminal, row, column, canvas->width,
-                               (struct span){rest, span->role}, selected);
+        enum role role = selected && span_index == 0 ? ROLE_SELECTED : span->role;
+        column = draw_searched(canvas, row, column, (struct span){span->text, role}, search);
     }
-    return column;
 }
 
 static void scroll_to_cursor(struct frame *frame, size_t count, size_t room)
@@ -263,14 +264,7 @@ static void draw_rows(struct canvas *canvas, int top, int bottom)
     for (size_t index = frame->top; top < bottom && index < page->rows.count; index++, top++) {
         const struct row *row = page->rows.items[index];
         struct list spans = page_render(page, row);
-        bool barred = index == frame->cursor && !row->is_line;
-        int column = draw_spans(canvas, top, &spans, barred, search);
-        if (barred && column < canvas->width)
-            terminal_draw(
-                canvas->terminal, top, column, canvas->width,
-                (struct span){page_say(&canvas->scratch, "%*s", canvas->width - column, ""),
-                              ROLE_NORMAL},
-                true);
+        draw_spans(canvas, top, &spans, index == frame->cursor && !row->is_line, search);
         put(canvas, top, 0, index == frame->cursor ? "▶" : " ", ROLE_KEY);
         put(canvas, top, 1, row->key != NULL && list_has_text(&frame->marks, row->key) ? "*" : " ",
             ROLE_WARNING);
@@ -295,6 +289,31 @@ static void add_fixes(struct canvas *canvas, const struct finding *finding)
     }
 }
 
+/* Room that the overview has to spare goes to the nodes of the rollout under the cursor. */
+static void draw_nodes(struct canvas *canvas, int top, int bottom)
+{
+    enum {
+        LEAST_ROWS = 8
+    };
+    const struct row *chosen = frame_row(canvas->console);
+    if (bottom - top < LEAST_ROWS || chosen == NULL || chosen->leads_to.screen != SCREEN_ROLLOUT ||
+        frame_current(canvas->console)->place.screen != SCREEN_OVERVIEW)
+        return;
+
+    struct view view = console_view(canvas->console);
+    struct page nodes = {.width = canvas->scratch.width, .height = bottom - top};
+    view_rollout_nodes(&nodes, &view, &chosen->ref);
+    if (nodes.rows.count > 0)
+        draw_rule(canvas, top++, "Its nodes", (struct span){"", ROLE_DIM});
+    LIST_EACH (const struct row, row, &nodes.preface)
+        draw_spans(canvas, top++, &row->spans, false, NULL);
+    for (size_t i = 0; nodes.rows.count > 0 && i <= nodes.rows.count && top < bottom; i++) {
+        struct list spans = page_render(&nodes, i > 0 ? nodes.rows.items[i - 1] : NULL);
+        draw_spans(canvas, top++, &spans, false, NULL);
+    }
+    page_clear(&nodes);
+}
+
 /* Returns the first row that it takes. */
 static int draw_panel(struct canvas *canvas, int top, int bottom)
 {
@@ -309,6 +328,8 @@ static int draw_panel(struct canvas *canvas, int top, int bottom)
                        1;
     int room =
         bottom - top - 1 - (wanted_above < LEAST_ROWS_ABOVE ? wanted_above : LEAST_ROWS_ABOVE);
+    if (finding == NULL)
+        draw_nodes(canvas, top + wanted_above + 1, bottom);
     if (finding == NULL || console->page.titles.count == 0 || room < LEAST_PANEL)
         return bottom;
 
@@ -329,6 +350,7 @@ static int draw_panel(struct canvas *canvas, int top, int bottom)
     for (int i = 0; i < count; i++)
         draw_spans(canvas, start + 1 + i,
                    &((const struct row *)canvas->scratch.rows.items[i])->spans, false, NULL);
+    draw_nodes(canvas, start + count + 2, bottom);
     return start;
 }
 

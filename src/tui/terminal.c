@@ -316,18 +316,9 @@ static int draw_text(const struct terminal *terminal, int row, int column, int l
     return column;
 }
 
-int terminal_draw(struct terminal *terminal, int row, int column, int limit, struct span span,
-                  bool selected)
+int terminal_draw(struct terminal *terminal, int row, int column, int limit, struct span span)
 {
-    /* Under the cursor only the alarming keeps its colour, so that the bar reads as one piece. */
-    struct look look = terminal->looks[selected ? ROLE_SELECTED : span.role];
-    if (selected &&
-        (span.role == ROLE_ERROR || span.role == ROLE_DENIED || span.role == ROLE_MATCH)) {
-        look = terminal->looks[span.role];
-        look.attributes |=
-            look.background.basic == COLOUR_DEFAULT ? ATTRIBUTE_REVERSE : ATTRIBUTE_UNDERLINE;
-    }
-    use_look(terminal, &look);
+    use_look(terminal, &terminal->looks[span.role]);
     return column < limit ? draw_text(terminal, row, column, limit, span.text) : column;
 }
 

@@ -56,8 +56,7 @@ int terminal_width(void);
 int terminal_height(void);
 void terminal_begin_frame(void);
 /* Draws as much as fits before column `limit`, and returns the column after it. */
-int terminal_draw(struct terminal *terminal, int row, int column, int limit, struct span span,
-                  bool selected);
+int terminal_draw(struct terminal *terminal, int row, int column, int limit, struct span span);
 int terminal_draw_in(struct terminal *terminal, int row, int column, const char *text,
                      const struct look *look);
 /* A negative row hides the cursor. */

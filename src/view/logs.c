@@ -120,7 +120,9 @@ static void gather_container(struct page *page, const struct view *view, const s
         if (text_is(container->name, place->name))
             want = container_log_want(&page->memory, pod, container, place->previous);
     }
-    page->title = log_name_key(&page->memory, &want.name);
+    struct log_name either_run = want.name;
+    either_run.previous = false;
+    page->title = log_name_key(&page->memory, &either_run);
     if (pod == NULL && place->ref.kind == &kind_pod) {
         page->in_preface = true;
         page_line(page, "The pod is gone; this is what was read of its log.", ROLE_DIM);
@@ -170,6 +172,11 @@ static void gather_pods(struct page *page, const struct view *view, const struct
             "It has no pods in sight. The Logs view lists what was read of those that are gone.";
 }
 
+static bool is_repeat(const struct entry *entry, const struct entry *next)
+{
+    return next->log == entry->log && text_is(next->line->text, entry->line->text);
+}
+
 void view_log(struct page *page, const struct view *view, const struct place *place,
               struct log_style style)
 {
@@ -184,9 +191,7 @@ void view_log(struct page *page, const struct view *view, const struct place *pl
          i < entries.count;) {
         const struct entry *entry = entries.items[i];
         size_t repeats = 1;
-        for (const struct entry *next; (next = list_at(&entries, i + repeats)) != NULL &&
-                                       next->log == entry->log &&
-                                       text_is(next->line->text, entry->line->text);)
+        while (i + repeats < entries.count && is_repeat(entry, entries.items[i + repeats]))
             repeats++;
         add_entry(page, entry, repeats, style, place->quote);
         i += repeats;

@@ -23,7 +23,9 @@ static void add_map(struct page *page, const struct rollout *rollout, size_t mos
                                         [STEP_SKIPPED] = "-"};
     size_t width = page->width > 1 ? (size_t)page->width : 1;
     size_t count = rollout->steps.count;
-    size_t per_cell = (count + width * most_rows - 1) / (width * most_rows);
+    size_t per_cell = 1;
+    while (per_cell * width * most_rows < count)
+        per_cell++;
     struct buffer run = {0};
     struct row *row = NULL;
     enum step_state run_state = STEP_DONE;
@@ -114,8 +116,22 @@ void view_rollout(struct page *page, const struct view *view, const struct ref *
         if (finding_index < MOST_FINDINGS && !blames_a_failed_step(finding, rollout))
             part_finding_line(page, finding);
     }
-    if (rollout->steps.count > 0)
-        add_map(page, rollout, page->height > 20 ? (size_t)page->height - 14 : 4);
+    view_rollout_nodes(page, view, ref);
+}
+
+void view_rollout_nodes(struct page *page, const struct view *view, const struct ref *ref)
+{
+    enum {
+        LEAST_MAP_ROWS = 4,
+        ROWS_FOR_THE_REST = 14
+    };
+    const struct rollout *rollout = report_rollout(view->report, ref);
+    if (rollout == NULL || rollout->steps.count == 0)
+        return;
+
+    int spare = page->height - ROWS_FOR_THE_REST;
+    page->in_preface = true;
+    add_map(page, rollout, (size_t)(spare > LEAST_MAP_ROWS ? spare : LEAST_MAP_ROWS));
     page->in_preface = false;
 
     page_columns(page, "NAME STATE AGE TRIES TOOK VERSION NOTE");

@@ -36,9 +36,11 @@ static struct span find_cell(struct page *page, const struct view *view,
 static const struct finding *finding_about(const struct view *view, const struct object *object)
 {
     LIST_EACH (const struct finding, finding, &view->report->findings) {
-        bool among_nodes = !object->ref.kind->built_in &&
-                           text_is(finding->subject.cluster, object->ref.cluster) &&
-                           finding->subject.kind == object->ref.kind &&
+        /* A finding's nodes are Nodes or, where its subject is one, Machines. */
+        const struct kind *kind = object->ref.kind;
+        bool can_be_named =
+            kind == &kind_node || (!kind->built_in && finding->subject.kind == kind);
+        bool among_nodes = can_be_named && text_is(finding->subject.cluster, object->ref.cluster) &&
                            list_has_text(&finding->nodes, object->ref.name);
         if (!finding->predicted && (ref_equal(&finding->subject, &object->ref) || among_nodes))
             return finding;

@@ -96,7 +96,7 @@ def test_the_manual_lists_the_keys_that_the_help_does(midwatch):
         ("config.yaml", "keys:\n  evidense: E\n", ["config.yaml:2", "evidence"]),
         ("config.yaml", "keys:\n  up: x\n  down: x\n", ["config.yaml:3", "also given to up"]),
         ("config.yaml", "limits:\n  drain: soon\n", ["config.yaml:2", "not a duration"]),
-        ("config.yaml", "bell: [\n", ["config.yaml:2"]),
+        ("config.yaml", "bell: [\n", ["config.yaml", "line 2"]),
         ("config.yaml", "version: 99\n", ["config.yaml:1", "99"]),
         ("config.yaml", "theme: drak\n", ["drak", "dark"]),
         ("themes/dark.yaml", "roles:\n  eror: red\n", ["dark.yaml:2", "error"]),

@@ -6,13 +6,13 @@ from .verdicts import Case
 
 SGR = re.compile(r"\x1b\[([0-9;:]*)m")
 DENIED_BACKGROUND = "48;5;160"
-MATCH_BACKGROUND = "48;5;221"
+MATCH_BACKGROUND = "48;5;58"
 
 
 def open_case(midwatch, name, *arguments, size=(80, 24), **options):
-    """A console on one of tests/cases, once it has drawn its first screen."""
+    """A console on one of tests/cases, once it has read it all."""
     console = midwatch.console(*Case(name).arguments(), *arguments, size=size, **options)
-    console.wait_for("q quit")
+    console.wait_for(lambda screen: "q quit" in screen and "syncing" not in screen)
     return console
 
 
