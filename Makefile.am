@@ -59,7 +59,9 @@ libmidwatch_a_SOURCES = \
     src/diagnose/finding.c \
     src/diagnose/keywords.c \
     src/diagnose/logs.c \
+    src/diagnose/nodes.c \
     src/diagnose/notes.c \
+    src/diagnose/pod_start.c \
     src/diagnose/pods.c \
     src/diagnose/rules_load.c \
     src/diagnose/rules_match.c \
@@ -111,9 +113,12 @@ libmidwatch_a_SOURCES = \
     src/source/live.c \
     src/source/live_cluster.c \
     src/systems/capi/actions.c \
+    src/systems/capi/deletion.c \
     src/systems/capi/group.c \
     src/systems/capi/machine.c \
     src/systems/capi/objects.c \
+    src/systems/capi/preflight.c \
+    src/systems/capi/rancher.c \
     src/systems/capi/survey.c \
     src/systems/capi/system.c \
     src/systems/derive.c \
@@ -123,6 +128,8 @@ libmidwatch_a_SOURCES = \
     src/systems/fleet/survey.c \
     src/systems/fleet/system.c \
     src/systems/harvester/actions.c \
+    src/systems/harvester/nodes.c \
+    src/systems/harvester/objects.c \
     src/systems/harvester/skip_files.c \
     src/systems/harvester/system.c \
     src/systems/harvester/upgrade.c \
@@ -134,10 +141,14 @@ libmidwatch_a_SOURCES = \
     src/systems/openshift/pools.c \
     src/systems/openshift/system.c \
     src/systems/registry.c \
+    src/systems/suc/between.c \
+    src/systems/suc/blame.c \
     src/systems/suc/completion.c \
     src/systems/suc/controller.c \
     src/systems/suc/drift.c \
     src/systems/suc/failure.c \
+    src/systems/suc/hang.c \
+    src/systems/suc/jobless.c \
     src/systems/suc/node_actions.c \
     src/systems/suc/owner.c \
     src/systems/suc/plan.c \

@@ -69,6 +69,35 @@ void cause_cite_line(struct scene *scene, struct cause *cause, const struct log 
     list_push(&cause->evidence, scene->arena, evidence);
 }
 
+void cause_trace_to(struct scene *scene, struct cause *cause, const struct cause *inner,
+                    const char *name)
+{
+    struct finding told = {.summary = inner->summary, .subject = {.name = name}};
+    cause->because = finding_summary(scene->arena, &told);
+    LIST_EACH (const struct evidence, evidence, &inner->evidence)
+        list_push(&cause->evidence, scene->arena, evidence);
+}
+
+const struct ref *cause_scope(struct scene *scene, const struct kind *kind, const char *namespace,
+                              const char *name)
+{
+    struct ref scope = {scene->cluster->name, kind, namespace, name};
+    return arena_copy(scene->arena, &scope, sizeof scope);
+}
+
+bool cause_may_pass(struct scene *scene, const char *message)
+{
+    static const char *const signs[] = {"timed out",         "deadline exceeded",
+                                        "is reserved for",   "failed calling webhook",
+                                        "has been modified", "leader changed"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        if (text_has(message, signs[i]))
+            return true;
+    }
+    struct cause known = {0};
+    return cause_recognise(scene, &known, message) && known.transient;
+}
+
 void cause_adopt_rule(struct scene *scene, struct cause *cause, const struct rule *rule,
                       const char *message)
 {

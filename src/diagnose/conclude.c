@@ -22,8 +22,9 @@ static int worst_finding_first(const void *left, const void *right)
     const struct finding *b = right;
     if (a->predicted != b->predicted)
         return a->predicted ? 1 : -1;
-    return a->severity != b->severity ? (int)a->severity - (int)b->severity
-                                      : compare_refs(&a->subject, &b->subject);
+    if (a->severity != b->severity)
+        return (int)a->severity - (int)b->severity;
+    return compare_refs(&a->subject, &b->subject);
 }
 
 /* Of two stuck rollouts, the one with a failed node is the culprit and the other its victim. */
@@ -33,10 +34,11 @@ static int worst_rollout_first(const void *left, const void *right)
     const struct rollout *b = right;
     if (a->state != b->state)
         return (int)a->state - (int)b->state;
-    int order = a->state == ROLLOUT_STUCK
-                    ? (rollout_count(b, STEP_FAILED) > 0) - (rollout_count(a, STEP_FAILED) > 0)
-                    : 0;
-    return order != 0 ? order : compare_refs(&a->ref, &b->ref);
+    bool a_failed = rollout_count(a, STEP_FAILED) > 0;
+    bool b_failed = rollout_count(b, STEP_FAILED) > 0;
+    if (a->state == ROLLOUT_STUCK && a_failed != b_failed)
+        return a_failed ? -1 : 1;
+    return compare_refs(&a->ref, &b->ref);
 }
 
 static int64_t seconds_per_node(struct scene *scene, const struct rollout *rollout)

@@ -176,6 +176,13 @@ void drain_explain(struct scene *scene, const char *node, const char *said, stru
     }
 }
 
+/* Longhorn and KubeVirt keep these closed on purpose, and give way once a drain has begun. */
+static bool opens_for_a_drain(const struct object *budget)
+{
+    bool longhorn = text_starts(budget->ref.name, "instance-manager-");
+    return longhorn || !text_empty(object_owner(budget, "VirtualMachineInstance"));
+}
+
 void drain_predict(struct scene *scene, struct rollout *rollout, const struct ref *subject,
                    const struct list *nodes, const struct doc *pod_selector)
 {
@@ -191,7 +198,7 @@ void drain_predict(struct scene *scene, struct rollout *rollout, const struct re
                        (pod_selector == NULL ||
                         selector_matches(pod_selector, object_at(pod, "metadata.labels")));
         const struct object *budget = drained ? closed_budget(scene, pod) : NULL;
-        if (budget == NULL)
+        if (budget == NULL || opens_for_a_drain(budget))
             continue;
         struct cause cause = {
             .id = "drain-blocked",
@@ -201,9 +208,8 @@ void drain_predict(struct scene *scene, struct rollout *rollout, const struct re
             .advice = "Give the workload another ready replica, or relax its budget, before the "
                       "window opens.",
             .likeness = budget->key,
-            .predicted = true,
         };
         cite_budget(scene, &cause, budget);
-        rollout_attach(scene, rollout, finding_raise(scene, subject, node, &cause));
+        rollout_predict(scene, rollout, subject, node, &cause);
     }
 }

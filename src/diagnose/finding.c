@@ -36,13 +36,13 @@ struct finding *finding_raise(struct scene *scene, const struct ref *subject, co
             .class = cause->class,
             .severity = cause->severity,
             .subject = *subject,
-            .target = *subject,
             .summary = cause->summary,
             .because = cause->because,
             .rule = text_or(cause->rule, "a failure was reported"),
             .advice = text_or(cause->advice, ""),
             .actions = text_split(scene->arena, text_or(cause->actions, ""), " "),
             .predicted = cause->predicted,
+            .likeness = text_or(cause->likeness, ""),
             .key = key,
         };
         map_put(&scene->findings, scene->arena, key, finding);
@@ -70,6 +70,11 @@ struct effect *finding_add_effect(struct scene *scene, struct finding *finding, 
     *effect = (struct effect){.id = id, .subject = *subject, .summary = summary};
     list_push(&finding->effects, scene->arena, effect);
     return effect;
+}
+
+bool finding_is_like(const struct finding *finding, const struct finding *other)
+{
+    return text_is(finding->id, other->id) && text_is(finding->likeness, other->likeness);
 }
 
 void finding_absorb(struct scene *scene, struct finding *root, struct finding *consequence)
@@ -141,6 +146,33 @@ struct finding *rollout_blame(struct scene *scene, struct rollout *rollout,
         step->note = cause->id;
     }
     return finding;
+}
+
+static bool is_happening(const struct finding *finding, const char *node, const struct cause *cause)
+{
+    if (finding->predicted)
+        return false;
+    LIST_EACH (const struct effect, effect, &finding->effects) {
+        if (text_is(effect->id, cause->id))
+            return true;
+    }
+    if (!text_is(finding->id, cause->id))
+        return false;
+    bool alike = !text_empty(cause->likeness) && text_is(finding->likeness, cause->likeness);
+    return alike || node == NULL || list_has_text(&finding->nodes, node);
+}
+
+void rollout_predict(struct scene *scene, struct rollout *rollout, const struct ref *subject,
+                     const char *node, struct cause *cause)
+{
+    const struct list *known = rollout != NULL ? &rollout->findings : NULL;
+    LIST_EACH (const struct finding, finding, known) {
+        if (is_happening(finding, node, cause))
+            return;
+    }
+    cause->predicted = true;
+    cause->rule = "preflight";
+    rollout_attach(scene, rollout, finding_raise(scene, subject, node, cause));
 }
 
 struct finding *rollout_blocker(const struct rollout *rollout)

@@ -55,8 +55,8 @@ static void deepen_finding(struct arena *arena, void *item)
     struct finding *finding = item;
     finding->id = arena_text_or_null(arena, finding->id);
     finding->class = arena_text_or_null(arena, finding->class);
+    finding->likeness = "";
     finding->subject = ref_copy(arena, &finding->subject);
-    finding->target = ref_copy(arena, &finding->target);
     finding->nodes = own_texts(arena, &finding->nodes);
     finding->summary = arena_text_or_null(arena, finding->summary);
     finding->because = arena_text_or_null(arena, finding->because);

@@ -4,6 +4,17 @@
 #include "midwatch/base/text.h"
 #include "midwatch/base/version.h"
 
+int object_count(const struct object *object, const char *path, int fallback)
+{
+    enum {
+        LARGEST = 1000000
+    };
+    int64_t count = doc_integer(object_at(object, path), "", fallback);
+    if (count < 0)
+        return 0;
+    return count < LARGEST ? (int)count : LARGEST;
+}
+
 bool node_is_ready(const struct object *node)
 {
     return condition_is(object_condition(node, "Ready"), "True");

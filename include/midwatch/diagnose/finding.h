@@ -42,6 +42,15 @@ void cause_cite_event(struct scene *scene, struct cause *cause, const struct obj
 void cause_cite_line(struct scene *scene, struct cause *cause, const struct log *log,
                      const struct log_line *line);
 
+/* Gives `inner`, which struck the place called `name`, as what lies behind the cause. */
+void cause_trace_to(struct scene *scene, struct cause *cause, const struct cause *inner,
+                    const char *name);
+/* A scope in the current cluster, for causes that reach beyond their subject. */
+const struct ref *cause_scope(struct scene *scene, const struct kind *kind, const char *namespace,
+                              const char *name);
+/* Whether a message tells of something that mostly passes by itself, such as a timeout. */
+bool cause_may_pass(struct scene *scene, const char *message);
+
 /* If a log rule knows the message, makes the cause that rule's and returns true. */
 bool cause_recognise(struct scene *scene, struct cause *cause, const char *message);
 void cause_adopt_rule(struct scene *scene, struct cause *cause, const struct rule *rule,
@@ -56,6 +65,8 @@ struct finding *finding_raise(struct scene *scene, const struct ref *subject, co
                               const struct cause *cause);
 struct effect *finding_add_effect(struct scene *scene, struct finding *finding, const char *id,
                                   const struct ref *subject, const char *summary);
+/* Whether the two have one id and one likeness, whatever their subjects. */
+bool finding_is_like(const struct finding *finding, const struct finding *other);
 /* Turns a finding into an effect of its root cause, for the rollouts that it held too. */
 void finding_absorb(struct scene *scene, struct finding *root, struct finding *consequence);
 
@@ -68,6 +79,9 @@ void rollout_attach(struct scene *scene, struct rollout *rollout, struct finding
 struct finding *rollout_blame(struct scene *scene, struct rollout *rollout,
                               const struct ref *subject, struct step *step,
                               const struct cause *cause);
+/* Raises a cause as foreseen, unless it is happening already. `rollout` and `node` may be NULL. */
+void rollout_predict(struct scene *scene, struct rollout *rollout, const struct ref *subject,
+                     const char *node, struct cause *cause);
 /* The first error that holds it up, or NULL. Takes NULL. */
 struct finding *rollout_blocker(const struct rollout *rollout);
 /* Makes the rollout a victim of what holds up another. */

@@ -15,17 +15,14 @@ int64_t pod_since(const struct object *pod);
 
 /* False while there is nothing wrong, or not for long enough. */
 bool pod_cannot_start(struct scene *scene, const struct object *pod, struct cause *cause);
-/* For a pod that has failed, or whose container has. Always gives a cause, if only a general one.
- */
+/* Makes the cause what the kubelet's or runtime's message says of a container not made. */
+void pod_explain_creation(struct scene *scene, const char *message, struct cause *cause);
+/* For a pod that has failed, or whose container has. Gives a cause, if only a general one. */
 void pod_explain_failure(struct scene *scene, const struct object *pod, struct cause *cause);
 /* Either of the above, for a pod that should be running and ready. */
 bool pod_explain(struct scene *scene, const struct object *pod, struct cause *cause);
 
 /* For a Job that has no pod: true if its Events say that making one was refused. */
 bool job_pod_refused(struct scene *scene, const struct object *job, struct cause *cause);
-void report_node_without_machine(struct scene *scene, const struct object *node,
-                                 const char *machine);
-/* True if the node has been other than Ready for longer than the limit. Takes NULL. */
-bool node_stays_down(struct scene *scene, const struct object *node, struct cause *cause);
 
 #endif

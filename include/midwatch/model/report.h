@@ -34,8 +34,6 @@ struct finding {
     const char *class;
     enum severity severity;
     struct ref subject;
-    /* What its actions are run on, which is mostly the subject. */
-    struct ref target;
     struct list nodes;
     int64_t since;
     const char *summary;
@@ -52,6 +50,8 @@ struct finding {
     struct list actions;
     /* Foreseen by a preflight check, not yet happening. */
     bool predicted;
+    /* Its cause's likeness, or "". Used only while the report is being made. */
+    const char *likeness;
     /* Stays the same from one report to the next. */
     const char *key;
 };

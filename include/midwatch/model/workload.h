@@ -4,6 +4,9 @@
 
 #include "midwatch/model/feed.h"
 
+/* A number of replicas or nodes, kept small enough that sums of them cannot overflow. */
+int object_count(const struct object *object, const char *path, int fallback);
+
 bool node_is_ready(const struct object *node);
 bool node_is_cordoned(const struct object *node);
 /* 0 where the cordon's taint carries no time. */

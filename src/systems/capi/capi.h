@@ -36,6 +36,8 @@ const struct doc *capi_condition(const struct object *object, const char *type);
 /* The first of the types, which spaces separate, that has this status. */
 const struct doc *capi_condition_among(struct arena *arena, const struct object *object,
                                        const char *types, const char *status);
+/* Its message, or else its reason. */
+const char *capi_condition_says(const struct doc *condition);
 const char *capi_cluster_name(const struct object *object);
 const char *capi_target(const struct object *owner);
 bool machine_is_control_plane(const struct object *machine);
@@ -52,6 +54,13 @@ bool machine_examine(struct scene *scene, const struct object *machine, struct c
 /* As above, by the conditions that Rancher adds. */
 bool rancher_machine_examine(struct scene *scene, const struct object *machine,
                              struct cause *cause);
+/* Rancher's other Machines wait, in the same words, for the one that it is working on. */
+bool rancher_machine_is_bystander(const struct group *group, const struct object *machine);
+/* Rancher sends no system-agent Plans until its upgrade controller is ready. */
+void rancher_gate_examine(struct group *group);
+bool machine_deletion_hangs(struct scene *scene, const struct object *machine, struct cause *cause);
+/* A provider's refusal is more telling than the stage at which it struck. */
+void machine_prefer_signature(struct scene *scene, const char *message, struct cause *cause);
 /* Explains a drain in the Machine's own cluster, where that is watched. */
 void machine_explain_drain(struct scene *scene, const struct object *machine, const char *said,
                            struct cause *cause);
@@ -59,6 +68,8 @@ void machine_explain_drain(struct scene *scene, const struct object *machine, co
 /* Faults of the group as a whole. `first` come before its Machines', and make those moot. */
 bool group_examine_first(struct group *group);
 void group_examine_last(struct group *group);
+/* The rollout of the KubeadmControlPlane that a MachineDeployment waits for, or NULL. */
+const struct rollout *group_control_plane(const struct group *group);
 /* The object whose pause holds the group, or NULL. */
 const struct object *group_paused_by(const struct object *owner, const struct object *cluster);
 struct cause pause_cause(struct scene *scene, const struct object *paused);

@@ -5,16 +5,18 @@
 #include "midwatch/base/text.h"
 #include "midwatch/base/version.h"
 
-const struct object *group_paused_by(const struct object *owner, const struct object *cluster)
+static bool has_pause(const struct object *object)
 {
     /* The annotation counts by its presence, even as "false". */
-    if (doc_true(object_at(cluster, "spec"), "paused") ||
-        object_has_annotation(cluster, PAUSED_ANNOTATION))
+    return doc_true(object_at(object, "spec"), "paused") ||
+           object_has_annotation(object, PAUSED_ANNOTATION);
+}
+
+const struct object *group_paused_by(const struct object *owner, const struct object *cluster)
+{
+    if (has_pause(cluster))
         return cluster;
-    return doc_true(object_at(owner, "spec"), "paused") ||
-                   object_has_annotation(owner, PAUSED_ANNOTATION)
-               ? owner
-               : NULL;
+    return has_pause(owner) ? owner : NULL;
 }
 
 struct cause pause_cause(struct scene *scene, const struct object *paused)
@@ -63,8 +65,8 @@ static bool is_unreachable(struct group *group)
     size_t blind = 0;
     LIST_EACH (const struct object, machine, probe == NULL ? &group->machines : NULL) {
         const struct doc *health = capi_condition(machine, "NodeHealthy");
-        bool cut_off =
-            text_is_any(doc_text(health, "reason"), "ConnectionDown|NodeInspectionFailed");
+        bool cut_off = text_is_any(doc_text(health, "reason"),
+                                   "ConnectionDown|NodeInspectionFailed|InspectionFailed");
         if (cut_off && ++blind == group->machines.count) {
             probe = health;
             witness = machine;
@@ -81,10 +83,9 @@ static bool is_unreachable(struct group *group)
     const struct object *subject = group->cluster != NULL ? group->cluster : group->owner;
     struct cause cause = {
         .id = "cluster-unreachable",
-        .summary = scene_say(
-            scene, "Cluster API cannot reach the API server of cluster %s: %s",
-            capi_cluster_name(group->owner),
-            cause_excerpt(scene, text_or(doc_text(probe, "message"), doc_text(probe, "reason")))),
+        .summary = scene_say(scene, "Cluster API cannot reach the API server of cluster %s: %s",
+                             capi_cluster_name(group->owner),
+                             cause_excerpt(scene, capi_condition_says(probe))),
         .advice = "Restore the route, the load balancer or the kubeconfig Secret. Delete no "
                   "Machine: what Cluster API says of them is out of date.",
         .rule = scene_limit_text(scene, LIMIT_DRAIN),
@@ -100,7 +101,7 @@ bool group_examine_first(struct group *group)
     return is_paused(group) || is_unreachable(group);
 }
 
-static const struct rollout *control_plane_of(const struct group *group)
+const struct rollout *group_control_plane(const struct group *group)
 {
     LIST_EACH (const struct rollout, rollout, &group->scene->report->rollouts) {
         const struct object *owner = rollout->ref.kind == &kind_kubeadm_control_plane
@@ -117,7 +118,7 @@ static const struct rollout *control_plane_of(const struct group *group)
 
 static bool waits_for_control_plane(struct group *group)
 {
-    const struct rollout *control_plane = control_plane_of(group);
+    const struct rollout *control_plane = group_control_plane(group);
     if (control_plane == NULL || control_plane->state == ROLLOUT_COMPLETE || group->in_flux > 0)
         return false;
     group->rollout->state = ROLLOUT_WAITING;
@@ -302,32 +303,18 @@ void group_examine_last(struct group *group)
 {
     struct rollout *rollout = group->rollout;
     tell_of_stale_version(group);
+    rancher_gate_examine(group);
     if (rollout->state != ROLLOUT_PROGRESSING || waits_for_control_plane(group))
         return;
 
+    const char *strategy = text_or(object_text(group->owner, "spec.strategy.type"),
+                                   object_text(group->owner, "spec.rollout.strategy.type"));
     struct cause cause;
-    if (text_is(text_or(object_text(group->owner, "spec.strategy.type"),
-                        object_text(group->owner, "spec.rollout.strategy.type")),
-                "OnDelete") &&
-        group->in_flux == 0) {
+    if (text_is(strategy, "OnDelete") && group->in_flux == 0) {
         rollout->state = ROLLOUT_WAITING;
         rollout->note = "OnDelete: old Machines must be deleted by hand";
     } else if (is_held(group, &cause) || keeps_replacing(group, &cause) ||
                stands_still(group, &cause)) {
         rollout_blame(group->scene, rollout, &group->owner->ref, NULL, &cause);
-    }
-}
-
-void capi_preflight(struct scene *scene)
-{
-    LIST_EACH (const struct object, cluster, scene_objects(scene, &kind_capi_cluster)) {
-        bool reported = false;
-        LIST_EACH (const struct finding, finding, &scene->report->findings)
-            reported |= ref_equal(&finding->subject, &cluster->ref);
-        if (reported || group_paused_by(NULL, cluster) == NULL)
-            continue;
-        struct cause cause = pause_cause(scene, cluster);
-        cause.predicted = true;
-        finding_raise(scene, &cluster->ref, NULL, &cause);
     }
 }

@@ -24,6 +24,11 @@ const struct doc *capi_condition_among(struct arena *arena, const struct object 
     return NULL;
 }
 
+const char *capi_condition_says(const struct doc *condition)
+{
+    return text_or(doc_text(condition, "message"), doc_text(condition, "reason"));
+}
+
 const char *capi_cluster_name(const struct object *object)
 {
     return text_or(object_text(object, "spec.clusterName"),

@@ -4,7 +4,7 @@
 #include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
 #include "midwatch/base/version.h"
-#include "midwatch/diagnose/pods.h"
+#include "midwatch/diagnose/nodes.h"
 
 #include <stdlib.h>
 
@@ -89,11 +89,6 @@ static void add_step(struct group *group, const struct object *machine)
         scene_link(scene, &machine->ref, &node->ref);
 }
 
-static int status_count(const struct object *owner, const char *path, int fallback)
-{
-    return (int)(doc_integer(owner->doc, path, fallback) % INT32_MAX);
-}
-
 static void count_progress(struct group *group, enum sight machines)
 {
     struct rollout *rollout = group->rollout;
@@ -101,17 +96,19 @@ static void count_progress(struct group *group, enum sight machines)
     int counted = (int)group->machines.count;
     rollout->total = owner->ref.kind == &kind_rke_control_plane
                          ? counted
-                         : status_count(owner, "spec.replicas", 1);
+                         : object_count(owner, "spec.replicas", 1);
 
     /* Old-style Machines do not say whether their template is the latest; only this count does. */
-    int updated = status_count(owner, "status.upToDateReplicas",
-                               status_count(owner, "status.updatedReplicas", rollout->total));
+    int updated = object_count(owner, "status.upToDateReplicas",
+                               object_count(owner, "status.updatedReplicas", rollout->total));
     if (counted == 0 && machines != SIGHT_LIVE)
-        rollout->done = status_count(owner, "status.readyReplicas", 0) -
-                        (status_count(owner, "status.replicas", 0) - updated);
+        rollout->done = object_count(owner, "status.readyReplicas", 0) -
+                        (object_count(owner, "status.replicas", 0) - updated);
     int most = updated < rollout->total ? updated : rollout->total;
-    rollout->done = rollout->done < 0 ? 0 : rollout->done;
-    rollout->done = rollout->done > most ? most : rollout->done;
+    if (rollout->done > most)
+        rollout->done = most;
+    if (rollout->done < 0)
+        rollout->done = 0;
 
     bool settled = rollout->done == rollout->total && group->outdated == 0 && group->in_flux == 0 &&
                    !condition_is(object_condition(owner, "Reconciled"), "Unknown");
@@ -120,28 +117,56 @@ static void count_progress(struct group *group, enum sight machines)
         rollout->state = ROLLOUT_UNKNOWN;
 }
 
-/* Rancher's other Machines wait, in the same words, for the one that is being bootstrapped. */
-static bool waits_for_another(const struct group *group, const struct object *machine)
+static bool awaits_control_plane(const struct object *machine)
 {
-    const char *working_on = doc_text(object_condition(group->owner, "Ready"), "message");
-    bool names_one = false;
-    LIST_EACH (const struct object, other, &group->machines)
-        names_one |= text_has(working_on, other->ref.name);
-    return names_one && !text_has(working_on, machine->ref.name) &&
-           !text_has(working_on, " more") && !object_deleting(machine) &&
-           !condition_is(object_condition(machine, "PlanApplied"), "False");
+    const struct doc *bootstrap = capi_condition(machine, "BootstrapConfigReady");
+    if (bootstrap == NULL)
+        bootstrap = capi_condition(machine, "BootstrapReady");
+    return text_starts(doc_text(bootstrap, "reason"), "WaitingForControlPlane") ||
+           text_has(doc_text(bootstrap, "message"), "control plane");
 }
 
 static void blame_machines(struct group *group)
 {
+    struct scene *scene = group->scene;
+    struct finding *upstream = rollout_blocker(group_control_plane(group));
     LIST_EACH (const struct object, machine, &group->machines) {
         struct cause cause;
-        if (!machine_examine(group->scene, machine, &cause) || waits_for_another(group, machine))
+        if (!machine_examine(scene, machine, &cause) ||
+            rancher_machine_is_bystander(group, machine))
             continue;
-        cause.scope = &group->owner->ref;
-        rollout_blame(group->scene, group->rollout, &machine->ref,
+        if (upstream != NULL && awaits_control_plane(machine)) {
+            rollout_wait_on(scene, group->rollout, upstream,
+                            scene_say(scene, "MachineDeployment %s waits for the control plane",
+                                      group->owner->ref.name));
+            continue;
+        }
+
+        /* One bad credential or one budget stops every group of a cluster alike. */
+        cause.scope = cause_scope(scene, &kind_capi_cluster, machine->ref.namespace,
+                                  capi_cluster_name(machine));
+        rollout_blame(scene, group->rollout, &machine->ref,
                       list_at(&group->rollout->steps, machine_index), &cause);
     }
+}
+
+/* A Rancher cluster's MachineDeployments only keep up numbers; its control plane has the faults. */
+static bool borrows_findings(struct group *group)
+{
+    struct scene *scene = group->scene;
+    const struct object *owner = group->owner;
+    if (owner->ref.kind != &kind_capi_deployment ||
+        scene_find(scene, &kind_rke_control_plane, owner->ref.namespace,
+                   capi_cluster_name(owner)) == NULL)
+        return false;
+    LIST_EACH (struct finding, finding, &scene->report->findings) {
+        LIST_EACH (const struct object, machine, &group->machines) {
+            bool same_cluster = text_is(finding->subject.cluster, machine->ref.cluster);
+            if (same_cluster && list_has_text(&finding->nodes, machine->ref.name))
+                rollout_attach(scene, group->rollout, finding);
+        }
+    }
+    return true;
 }
 
 static void survey_group(struct scene *scene, const struct object *owner, enum sight machines)
@@ -173,22 +198,30 @@ static void survey_group(struct scene *scene, const struct object *owner, enum s
         scene_need(scene, (struct query){.kind = &kind_event,
                                          .fields = "involvedObject.kind=Machine",
                                          .optional = true});
-    if (group_examine_first(&group))
+    if (group_examine_first(&group) || borrows_findings(&group))
         return;
+    blame_machines(&group);
+    group_examine_last(&group);
+}
 
-    /* A Rancher cluster's MachineDeployments only keep up numbers; its control plane has the
-     * faults. */
-    bool ranchers = owner->ref.kind == &kind_capi_deployment &&
-                    scene_find(scene, &kind_rke_control_plane, owner->ref.namespace,
-                               capi_cluster_name(owner)) != NULL;
-    LIST_EACH (struct finding, finding, ranchers ? &scene->report->findings : NULL) {
-        if (finding->subject.kind == &kind_capi_machine &&
-            machine_belongs_to(store_find(scene->brief->store, &finding->subject), owner))
-            rollout_attach(scene, group.rollout, finding);
-    }
-    if (!ranchers) {
-        blame_machines(&group);
-        group_examine_last(&group);
+/* With a ClusterClass, a pause keeps the new version from ever reaching the control plane. */
+static void survey_paused_topology(struct scene *scene, const struct object *cluster)
+{
+    const char *wanted = object_text(cluster, "spec.topology.version");
+    if (group_paused_by(NULL, cluster) == NULL)
+        return;
+    LIST_EACH (const struct object, owner, scene_objects(scene, &kind_kubeadm_control_plane)) {
+        bool its_own = text_is(owner->ref.namespace, cluster->ref.namespace) &&
+                       text_is(capi_cluster_name(owner), cluster->ref.name);
+        if (!its_own || version_compare(capi_target(owner), wanted) >= 0)
+            continue;
+        struct rollout *rollout = report_rollout(scene->report, &owner->ref);
+        struct cause cause = pause_cause(scene, cluster);
+        cause_cite(scene, &cause, cluster,
+                   "spec.topology.version %s; the control plane is set to %s", wanted,
+                   capi_target(owner));
+        rollout->state = ROLLOUT_PAUSED;
+        rollout_blame(scene, rollout, &cluster->ref, NULL, &cause);
     }
 }
 
@@ -247,31 +280,39 @@ void capi_survey(struct scene *scene)
             survey_group(scene, owner, machines);
         }
     }
-    LIST_EACH (const struct object, cluster, scene_objects(scene, &kind_capi_cluster))
+    LIST_EACH (const struct object, cluster, scene_objects(scene, &kind_capi_cluster)) {
+        survey_paused_topology(scene, cluster);
         survey_topology(scene, cluster);
+    }
     survey_strays(scene, &owners);
 }
 
-/* Its annotation names its Machine, in a cluster whose other Machines are in sight. */
+/* Whether some Machine in that namespace, in any watched cluster, has its Node in this one. */
+static bool machines_in_sight(const struct scene *scene, const char *namespace)
+{
+    const struct store *store = scene->brief->store;
+    LIST_EACH (const struct cluster, management, &store->clusters) {
+        LIST_EACH (const struct object, machine, cluster_objects(management, &kind_capi_machine)) {
+            const struct object *node = machine_node(store, machine);
+            if (node != NULL && text_is(node->ref.cluster, scene->cluster->name) &&
+                text_is(machine->ref.namespace, namespace))
+                return true;
+        }
+    }
+    return false;
+}
+
 void capi_relate(struct scene *scene)
 {
     LIST_EACH (const struct object, node, scene_objects(scene, &kind_node)) {
         const char *name = object_annotation(node, "cluster.x-k8s.io/machine");
         const char *namespace = object_annotation(node, "cluster.x-k8s.io/cluster-namespace");
-        bool managed_in_sight = false;
-        bool found = text_empty(name);
-        LIST_EACH (const struct cluster, management,
-                   found ? NULL : &scene->brief->store->clusters) {
+        if (text_empty(name))
+            continue;
+        bool found = false;
+        LIST_EACH (const struct cluster, management, &scene->brief->store->clusters)
             found |= cluster_find(management, &kind_capi_machine, namespace, name) != NULL;
-            LIST_EACH (const struct object, sibling,
-                       found ? NULL : cluster_objects(management, &kind_capi_machine)) {
-                const struct object *its_node = machine_node(scene->brief->store, sibling);
-                managed_in_sight |= its_node != NULL &&
-                                    text_is(its_node->ref.cluster, node->ref.cluster) &&
-                                    text_is(sibling->ref.namespace, namespace);
-            }
-        }
-        if (!found && managed_in_sight)
+        if (!found && machines_in_sight(scene, namespace))
             report_node_without_machine(scene, node, name);
     }
 }

@@ -1,5 +1,4 @@
-/* Bundles that fail to arrive, or that have drifted. A watched Plan's drift is the Plan's finding.
- */
+/* Bundles that fail to arrive, or have drifted. A watched Plan's drift is the Plan's finding. */
 #include "fleet.h"
 
 #include "midwatch/base/clock.h"
@@ -51,7 +50,11 @@ static struct finding *raise_for(struct scene *scene, const struct delivery *del
 
 static void report_error(struct scene *scene, const struct delivery *delivery)
 {
+    /* The agent fails for a moment whenever its API server restarts, as it does in an upgrade. */
     struct cause cause = start_cause(scene, delivery, "bundle-error");
+    bool recent = cause.since != 0 && !scene_overdue(scene, cause.since, LIMIT_SETTLE);
+    if (recent && cause_may_pass(scene, delivery->message))
+        return;
     cause.summary =
         scene_say(scene, "Fleet cannot apply Bundle %s to %s: %s", delivery->bundle->ref.name,
                   delivery->cluster, cause_excerpt(scene, delivery->message));

@@ -32,6 +32,18 @@ struct upgrade upgrade_read(const struct object *object);
 /* Of struct upgrade, oldest first. */
 struct list upgrades_in(struct arena *arena, const struct cluster *cluster);
 
+/* The newest of the upgrade's own Jobs for a node or, given "", for the cluster; or NULL. */
+const struct object *upgrade_job(const struct scene *scene, const struct upgrade *upgrade,
+                                 const char *node);
+const char *upgrade_job_node(const struct object *job);
+/* The newest pod of a Job that has not succeeded, or NULL. Takes NULL. */
+const struct object *job_last_pod(const struct scene *scene, const struct object *job);
+
+/* Gives a cause from the log of `pod`, which may be NULL; `what` begins its summary. */
+void upgrade_explain_hang(struct scene *scene, const struct object *pod, const char *what,
+                          struct cause *cause);
+void upgrade_examine_nodes(struct scene *scene, const struct upgrade *upgrade,
+                           struct rollout *rollout);
 void harvester_relate(struct scene *scene);
 
 /* The API cannot show files, so all of these are inferences from labels that outlive the Plans. */

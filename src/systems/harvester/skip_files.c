@@ -17,10 +17,10 @@ static bool is_skip_plan(const char *name, bool removing)
 }
 
 /* NULL if it is gone. */
-static const struct upgrade *upgrade_of(const struct list *upgrades, const char *plan_name)
+static const struct upgrade *upgrade_of(const struct list *upgrades, const char *name)
 {
     LIST_EACH (const struct upgrade, upgrade, upgrades) {
-        if (text_starts(plan_name, upgrade->object->ref.name))
+        if (text_is(name, upgrade->object->ref.name))
             return upgrade;
     }
     return NULL;
@@ -196,8 +196,10 @@ void skip_files_examine(struct scene *scene, const struct list *upgrades)
     bool running = latest != NULL && !latest->succeeded && !latest->failed;
     bool upgrades_known =
         latest != NULL || scene_need(scene, (struct query){.kind = &kind_upgrade}) == SIGHT_LIVE;
+    if (!upgrades_known)
+        return;
     const struct list *nodes = scene_objects(scene, &kind_node);
-    LIST_EACH (const struct object, node, upgrades_known ? nodes : NULL) {
+    LIST_EACH (const struct object, node, nodes) {
         /* Only server nodes have a manifests folder. */
         if (!node_is_control_plane(node))
             continue;

@@ -21,8 +21,11 @@ static void survey(struct scene *scene)
             object_has_annotation(node, "machineconfiguration.openshift.io/state"))
             continue;
         long ahead = kubelet.minor - servers.minor;
-        if (ahead <= (node_is_control_plane(node) ? 1 : 0) &&
-            -ahead <= kubelet_skew_allowed(kubelet.minor))
+
+        /* Servers go one at a time, and Rancher takes those that only run etcd first. */
+        bool goes_first =
+            node_is_control_plane(node) || object_has_label(node, "node-role.kubernetes.io/etcd");
+        if (ahead <= (goes_first ? 1 : 0) && -ahead <= kubelet_skew_allowed(kubelet.minor))
             continue;
         struct cause cause = {
             .id = "version-skew",

@@ -4,7 +4,7 @@
 #include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
 #include "midwatch/diagnose/drain.h"
-#include "midwatch/diagnose/pods.h"
+#include "midwatch/diagnose/nodes.h"
 
 bool openshift_machine_is_windows(const struct object *machine)
 {
@@ -133,6 +133,8 @@ static bool machine_is_stuck(struct scene *scene, const struct operator_account 
         explain_failure(scene, machine, cause);
         return true;
     }
+    if (object_has_label(machine, WMCO_PREFIX "ignore"))
+        return false;
     if (object_at(machine, "status.nodeRef") == NULL)
         return never_joins(scene, account, machine, cause);
 
@@ -227,7 +229,7 @@ static void survey_set(struct scene *scene, const struct operator_account *accou
                            "Windows");
     struct rollout *rollout =
         rollout_new(scene, "openshift", set, windows ? text_or(account->version, "") : "");
-    rollout->total = (int)(doc_integer(set->doc, "spec.replicas", 1) % INT32_MAX);
+    rollout->total = object_count(set, "spec.replicas", 1);
     struct list members = {0};
     LIST_EACH (const struct object, machine, scene_objects(scene, &kind_openshift_machine)) {
         if (is_member(machine, set)) {
@@ -237,7 +239,7 @@ static void survey_set(struct scene *scene, const struct operator_account *accou
         }
     }
     if (members.count == 0)
-        rollout->done = (int)(doc_integer(set->doc, "status.readyReplicas", 0) % INT32_MAX);
+        rollout->done = object_count(set, "status.readyReplicas", 0);
 
     size_t active = rollout_count(rollout, STEP_ACTIVE);
     rollout->state =

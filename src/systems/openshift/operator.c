@@ -5,6 +5,7 @@
 #include "midwatch/base/text.h"
 #include "midwatch/base/version.h"
 #include "midwatch/diagnose/drain.h"
+#include "midwatch/diagnose/nodes.h"
 #include "midwatch/diagnose/pods.h"
 
 #include <string.h>

@@ -5,8 +5,11 @@
 #include "midwatch/base/text.h"
 #include "midwatch/diagnose/drain.h"
 #include "midwatch/diagnose/logs.h"
+#include "midwatch/diagnose/nodes.h"
 #include "midwatch/diagnose/pods.h"
 #include "midwatch/model/selector.h"
+
+#include <stdlib.h>
 
 #define MCO "machineconfiguration.openshift.io/"
 
@@ -43,17 +46,18 @@ static struct step *add_step(struct scene *scene, struct rollout *rollout,
                         .work = node->ref,
                         .since = node_cordoned_at(node),
                         .reached = 1};
-    if (text_is(state, "Done") && text_is(object_annotation(node, MCO "currentConfig"), wanted)) {
+    const char *current = object_annotation(node, MCO "currentConfig");
+    const char *drain = object_annotation(node, MCO "desiredDrain");
+    bool at_rest = text_is(state, "Done");
+    if (at_rest && text_is(current, wanted)) {
         step.state = STEP_DONE;
         step.reached = 2;
-    } else if (text_is(state, "Done") && text_is(object_annotation(node, MCO "currentConfig"),
-                                                 object_annotation(node, MCO "desiredConfig"))) {
+    } else if (at_rest && text_is(current, object_annotation(node, MCO "desiredConfig"))) {
         step.state = STEP_QUEUED;
         step.phase = "queued";
         step.reached = 0;
-    } else if (!text_is(object_annotation(node, MCO "desiredDrain"),
-                        object_annotation(node, MCO "lastAppliedDrain")) &&
-               text_starts(object_annotation(node, MCO "desiredDrain"), "drain")) {
+    } else if (text_starts(drain, "drain") &&
+               !text_is(drain, object_annotation(node, MCO "lastAppliedDrain"))) {
         step.phase = "draining";
     }
     return rollout_add_step(scene, rollout, step);
@@ -109,6 +113,23 @@ static void explain_reason(struct scene *scene, const char *node, const char *re
     cause->likeness = cause_likeness(scene, reason, node);
 }
 
+static bool daemon_hangs(struct scene *scene, const struct object *node, const struct step *step,
+                         struct cause *cause)
+{
+    /* A node that has come back from its reboot has moved since it was cordoned. */
+    int64_t since = clock_later(step->since, condition_time(object_condition(node, "Ready")));
+    if (step->state != STEP_ACTIVE || step->since == 0 || !scene_overdue(scene, since, LIMIT_PHASE))
+        return false;
+    cause->id = "machine-stuck";
+    cause->summary = "The machine config daemon on {nodes} does not finish, and reports no error";
+    cause->advice =
+        "Read the log of the node's machine-config-daemon pod; it often waits for the OS image.";
+    cause->rule = scene_limit_text(scene, LIMIT_PHASE);
+    cause_cite(scene, cause, node, "state %s, cordoned since %s", step->phase,
+               clock_format(scene->arena, step->since));
+    return true;
+}
+
 static bool node_is_stuck(struct scene *scene, const struct object *pool, const struct object *node,
                           const struct step *step, struct cause *cause)
 {
@@ -128,7 +149,9 @@ static bool node_is_stuck(struct scene *scene, const struct object *pool, const 
     if (pool_updates && !node_is_ready(node) &&
         scene_overdue(scene, condition_time(object_condition(node, "Ready")), LIMIT_NODE_UPGRADE))
         return node_stays_down(scene, node, cause);
-    if (!text_is(step->phase, "draining") || !scene_overdue(scene, step->since, LIMIT_DELETION))
+    if (!text_is(step->phase, "draining"))
+        return daemon_hangs(scene, node, step, cause);
+    if (!scene_overdue(scene, step->since, LIMIT_DELETION))
         return false;
     cause->rule = scene_limit_text(scene, LIMIT_DELETION);
     cause_cite(scene, cause, node, "cordoned since %s, and its drain has not been completed",
@@ -139,33 +162,94 @@ static bool node_is_stuck(struct scene *scene, const struct object *pool, const 
            scene_overdue(scene, step->since, LIMIT_PHASE);
 }
 
-static void examine_pool(struct scene *scene, struct rollout *rollout, const struct object *pool)
+static void examine_conditions(struct scene *scene, struct rollout *rollout,
+                               const struct object *pool)
 {
     const struct doc *degraded = object_condition(pool, "RenderDegraded");
     if (!condition_is(degraded, "True") && rollout_blocker(rollout) == NULL)
         degraded = object_condition(pool, "NodeDegraded");
+    if (!condition_is(degraded, "True"))
+        return;
     struct cause cause = {.since = condition_time(degraded)};
-    if (condition_is(degraded, "True")) {
-        cause_cite_condition(scene, &cause, pool, degraded);
-        explain_reason(scene, "", doc_text(degraded, "message"), &cause);
-        rollout_blame(scene, rollout, &pool->ref, NULL, &cause);
+    cause_cite_condition(scene, &cause, pool, degraded);
+    explain_reason(scene, "", doc_text(degraded, "message"), &cause);
+    rollout_blame(scene, rollout, &pool->ref, NULL, &cause);
+}
+
+/* Any cordoned node counts against maxUnavailable, whoever cordoned it. */
+static void examine_cordons(struct scene *scene, struct rollout *rollout, const struct object *pool,
+                            const struct list *nodes)
+{
+    if (rollout->state != ROLLOUT_PROGRESSING || rollout_count(rollout, STEP_ACTIVE) > 0 ||
+        rollout_count(rollout, STEP_QUEUED) == 0)
+        return;
+    int64_t since = condition_time(object_condition(pool, "Updating"));
+    struct list cordoned = {0};
+    LIST_EACH (const struct object, node, nodes) {
+        if (node_is_cordoned(node)) {
+            list_push(&cordoned, scene->arena, node);
+            since = clock_later(since, node_cordoned_at(node));
+        }
     }
-    if (rollout->state != ROLLOUT_PAUSED)
+    if (cordoned.count < (size_t)rollout->width || !scene_overdue(scene, since, LIMIT_DELETION))
         return;
 
-    /* Workers are paused on purpose in an EUS update; masters never should be. */
-    cause = (struct cause){
+    LIST_EACH (const struct object, node, &cordoned) {
+        struct cause cause = {
+            .id = "cordon-left",
+            .summary = scene_say(
+                scene,
+                "Pool %s starts no node, since the cordon on {nodes} uses up its maxUnavailable",
+                pool->ref.name),
+            .advice =
+                "Find out why it was cordoned; then uncordon it, or raise spec.maxUnavailable.",
+            .actions = "uncordon",
+            .rule = scene_limit_text(scene, LIMIT_DELETION),
+            .scope = &pool->ref,
+            .since = since,
+        };
+        cause_cite(scene, &cause, node,
+                   "spec.unschedulable: true, and no update is under way there");
+        rollout_attach(scene, rollout, finding_raise(scene, &node->ref, node->ref.name, &cause));
+    }
+}
+
+static void report_pause(struct scene *scene, struct rollout *rollout, const struct object *pool,
+                         bool cluster_updates)
+{
+    size_t left = (size_t)(rollout->total - rollout->done);
+    struct cause cause = {
         .id = "rollout-paused",
-        .severity = text_is(pool->ref.name, "master") ? SEVERITY_ERROR : SEVERITY_WARNING,
-        .summary =
-            scene_say(scene, "Pool %s is paused, with %s still to update", pool->ref.name,
-                      text_count(scene->arena, (size_t)(rollout->total - rollout->done), "node")),
+        .summary = scene_say(scene, "Pool %s is paused, with %s still to update", pool->ref.name,
+                             text_count(scene->arena, left, "node")),
         .advice = "If this is not an EUS or canary update, resume the pool.",
         .actions = "resume",
         .rule = "paused while nodes are outdated",
     };
+
+    /* An EUS update pauses the workers on purpose until the control plane is through. */
+    if (!text_is(pool->ref.name, "master"))
+        cause.severity = cluster_updates ? SEVERITY_INFO : SEVERITY_WARNING;
     cause_cite(scene, &cause, pool, "spec.paused: true");
     rollout_blame(scene, rollout, &pool->ref, NULL, &cause);
+}
+
+static void count_progress(struct rollout *rollout, const struct object *pool)
+{
+    rollout->total = object_count(pool, "status.machineCount", 0);
+    rollout->done = object_count(pool, "status.updatedMachineCount", 0);
+
+    /* A node counts as updated before it is back in service. Only in mid-update does that matter.
+     */
+    if (rollout->done < rollout->total)
+        rollout->done = object_count(pool, "status.readyMachineCount", rollout->done);
+
+    const char *most = object_text(pool, "spec.maxUnavailable");
+    rollout->width = object_count(pool, "spec.maxUnavailable", 1);
+    if (text_ends(most, "%"))
+        rollout->width = (int)(strtol(most, NULL, 10) % 101 * rollout->total / 100);
+    if (rollout->width < 1)
+        rollout->width = 1;
 }
 
 static void survey_pool(struct scene *scene, const struct object *pool,
@@ -174,9 +258,7 @@ static void survey_pool(struct scene *scene, const struct object *pool,
     struct rollout *rollout = rollout_new(scene, "openshift", pool,
                                           text_or(object_text(version, "status.desired.version"),
                                                   object_text(pool, "spec.configuration.name")));
-    rollout->width = (int)(doc_integer(pool->doc, "spec.maxUnavailable", 1) % INT32_MAX);
-    rollout->total = (int)(doc_integer(pool->doc, "status.machineCount", 0) % INT32_MAX);
-    rollout->done = (int)(doc_integer(pool->doc, "status.updatedMachineCount", 0) % INT32_MAX);
+    count_progress(rollout, pool);
     struct list nodes = {0};
     LIST_EACH (const struct object, node, scene_objects(scene, &kind_node)) {
         if (pool_of(scene, node) == pool) {
@@ -185,13 +267,12 @@ static void survey_pool(struct scene *scene, const struct object *pool,
         }
     }
 
-    /* Until the update reaches the machine config operator, pools are up to date with the old
-     * release. */
-    bool update_coming =
-        text_is(doc_text(doc_first(object_at(version, "status.history")), "state"), "Partial") &&
-        condition_time(object_condition(pool, "Updated")) <
-            doc_time(doc_first(object_at(version, "status.history")), "startedTime") &&
-        rollout->total > 0;
+    /* Until the update reaches their operator, pools are up to date with the old release. */
+    const struct doc *update = doc_first(object_at(version, "status.history"));
+    bool cluster_updates = text_is(doc_text(update, "state"), "Partial");
+    bool untouched =
+        condition_time(object_condition(pool, "Updated")) < doc_time(update, "startedTime");
+    bool update_coming = cluster_updates && untouched && rollout->total > 0;
     if (rollout->done < rollout->total) {
         rollout->state = doc_true(pool->doc, "spec.paused") ? ROLLOUT_PAUSED : ROLLOUT_PROGRESSING;
     } else if (update_coming) {
@@ -208,7 +289,10 @@ static void survey_pool(struct scene *scene, const struct object *pool,
         if (node_is_stuck(scene, pool, node, step, &cause))
             rollout_blame(scene, rollout, &pool->ref, step, &cause);
     }
-    examine_pool(scene, rollout, pool);
+    examine_conditions(scene, rollout, pool);
+    examine_cordons(scene, rollout, pool, &nodes);
+    if (rollout->state == ROLLOUT_PAUSED)
+        report_pause(scene, rollout, pool, cluster_updates);
 
     const struct doc *failing = object_condition(version, "Failing");
     if (rollout_blocker(rollout) != NULL && condition_is(failing, "True"))
@@ -231,10 +315,15 @@ void pools_preflight(struct scene *scene)
 {
     LIST_EACH (const struct object, pool, scene_objects(scene, &kind_pool)) {
         struct rollout *rollout = report_rollout(scene->report, &pool->ref);
+        if (rollout == NULL)
+            continue;
         struct list pending = {0};
         LIST_EACH (const struct step, step, &rollout->steps) {
-            if (step->state == STEP_QUEUED || rollout->state == ROLLOUT_WAITING)
-                list_push(&pending, scene->arena, step->name);
+            if (step->state != STEP_QUEUED && rollout->state != ROLLOUT_WAITING)
+                continue;
+            list_push(&pending, scene->arena, step->name);
+            node_predict_down(scene, rollout, &pool->ref,
+                              scene_find(scene, &kind_node, "", step->name));
         }
         if (pending.count > 0)
             drain_predict(scene, rollout, &pool->ref, &pending, NULL);

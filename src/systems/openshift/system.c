@@ -20,7 +20,7 @@ const struct kind kind_pool = {
     .plural = "machineconfigpools",
     .versions = "v1",
     .fields = "spec{paused maxUnavailable nodeSelector configuration{name}} status{conditions "
-              "machineCount updatedMachineCount degradedMachineCount}",
+              "machineCount updatedMachineCount readyMachineCount}",
 };
 
 const struct kind kind_cluster_version = {

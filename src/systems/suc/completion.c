@@ -4,8 +4,8 @@
 #include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
 #include "midwatch/base/version.h"
+#include "midwatch/diagnose/nodes.h"
 #include "midwatch/diagnose/notes.h"
-#include "midwatch/diagnose/pods.h"
 
 static bool is_falsely_done(struct survey *survey, const struct object *node,
                             const struct object *job, const struct step *step, struct cause *cause)
@@ -55,10 +55,9 @@ void completion_examine(struct survey *survey, const struct object *node, struct
     step->phase = "done";
     step->reached = REACH_DONE;
     step->finished = step->since = doc_time(object_at(job, "status"), "completionTime");
-    if (object_at(node, "setByHand") != NULL &&
-        doc_get(object_at(node, "setByHand"), scene_say(scene, "f:%s", survey->done_label)) != NULL)
-        step->note = MARKED_BY_HAND;
-    else if (text_is(object_annotation(node, MARKED_DONE_ANNOTATION), survey->hash))
+    bool by_kubectl =
+        doc_get(object_at(node, "setByHand"), scene_say(scene, "f:%s", survey->done_label)) != NULL;
+    if (by_kubectl || text_is(object_annotation(node, MARKED_DONE_ANNOTATION), survey->hash))
         step->note = MARKED_BY_HAND;
 
     /* A node that went down long after its upgrade is not this Plan's doing. */
@@ -94,7 +93,12 @@ static const char *likely_cordoner(struct scene *scene, const struct object *nod
                        plan_selects(candidate, node);
         int64_t moved = plan_last_move(candidate);
         bool in_its_time = cordoned == 0 || (cordoned >= moved - DAY && cordoned <= moved + HOUR);
-        if (cordons && touched && in_its_time) {
+
+        /* A success uncordons, so a cordon that is newer than one is somebody else's. */
+        const char *mark = object_label(node, plan_done_label(scene->arena, candidate->ref.name));
+        bool done = !text_empty(mark) && text_is(mark, object_text(candidate, "status.latestHash"));
+        bool after_success = done && cordoned > moved;
+        if (cordons && touched && in_its_time && !after_success) {
             *plan = candidate;
             return candidate->ref.name;
         }

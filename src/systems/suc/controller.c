@@ -110,13 +110,15 @@ const struct cause *controller_fault(struct scene *scene, const struct object *p
     const struct object *deployment = controller_deployment(scene, namespace, &deployments);
     bool ready = pod != NULL ? pod_is_ready(pod)
                              : doc_integer(object_at(deployment, "status"), "readyReplicas", 0) > 0;
-    bool proven =
-        pod != NULL || deployment != NULL || pods == SIGHT_LIVE || deployments == SIGHT_LIVE;
+
+    /* A saved list of pods is often a selection, so alone it cannot outweigh a Plan's status. */
+    bool never_handled = object_at(plan, "status.latestHash") == NULL;
+    bool absent = deployments == SIGHT_LIVE ||
+                  (pods == SIGHT_LIVE && (never_handled || deployments != SIGHT_NOT_COLLECTED));
+    bool proven = pod != NULL || deployment != NULL || absent;
     if (ready || !proven || pods == SIGHT_SYNCING || deployments == SIGHT_SYNCING)
         return NULL;
 
-    struct ref *scope = arena_alloc(scene->arena, sizeof *scope);
-    *scope = (struct ref){plan->ref.cluster, &kind_namespace, "", namespace};
     struct cause *cause = arena_alloc(scene->arena, sizeof *cause);
     *cause = (struct cause){
         .id = "controller-down",
@@ -126,15 +128,12 @@ const struct cause *controller_fault(struct scene *scene, const struct object *p
             namespace),
         .advice = "Restore the controller. It handles only its own namespace, so a Plan elsewhere "
                   "must be moved there.",
-        .scope = scope,
+        .scope = cause_scope(scene, &kind_namespace, "", namespace),
     };
 
     struct cause of_pod;
-    if (pod != NULL && pod_explain(scene, pod, &of_pod)) {
-        cause->because = finding_summary(
-            scene->arena, &(struct finding){.summary = of_pod.summary, .subject = pod->ref});
-        cause->evidence = of_pod.evidence;
-    }
+    if (pod != NULL && pod_explain(scene, pod, &of_pod))
+        cause_trace_to(scene, cause, &of_pod, pod->ref.name);
     if (deployment != NULL)
         cause_cite(scene, cause, deployment, "replicas %s, ready 0",
                    text_or(object_text(deployment, "spec.replicas"), "1"));
@@ -175,7 +174,7 @@ bool controller_examine(struct survey *survey)
     struct scene *scene = survey->scene;
     int64_t since = survey->owed_since;
     if (since == 0 && (survey->jobless.count > 0 || text_empty(survey->hash)))
-        since = plan_last_move(survey->plan);
+        since = survey->last_move;
     bool never_handled =
         text_empty(survey->hash) && doc_first(object_at(survey->plan, "status.conditions")) == NULL;
     bool owes = since != 0 && survey->rollout->width > 0 &&

@@ -4,7 +4,7 @@
 #include "midwatch/base/text.h"
 #include "midwatch/base/version.h"
 #include "midwatch/diagnose/drain.h"
-#include "midwatch/diagnose/pods.h"
+#include "midwatch/diagnose/nodes.h"
 
 struct forecast {
     struct scene *scene;
@@ -17,18 +17,19 @@ struct forecast {
 
 static void predict(const struct forecast *forecast, const struct object *node, struct cause *cause)
 {
-    /* What is happening already need not be foretold. */
-    LIST_EACH (const struct finding, finding,
-               forecast->rollout != NULL ? &forecast->rollout->findings : NULL) {
-        if (!finding->predicted && text_is(finding->id, cause->id) &&
-            (node == NULL || list_has_text(&finding->nodes, node->ref.name)))
-            return;
+    rollout_predict(forecast->scene, forecast->rollout, &forecast->plan->ref,
+                    node != NULL ? node->ref.name : NULL, cause);
+}
+
+static bool any_plan_takes(struct scene *scene, const struct list *plans, const struct object *node,
+                           const char *version)
+{
+    LIST_EACH (const struct object, plan, plans) {
+        if (plan_selects(plan, node) && plan_upgrades_kubernetes(plan) &&
+            version_compare(plan_target(scene->arena, plan), version) >= 0)
+            return true;
     }
-    cause->predicted = true;
-    cause->rule = "preflight";
-    rollout_attach(forecast->scene, forecast->rollout,
-                   finding_raise(forecast->scene, &forecast->plan->ref,
-                                 node != NULL ? node->ref.name : NULL, cause));
+    return false;
 }
 
 static void predict_versions(const struct forecast *forecast, const struct object *node)
@@ -45,15 +46,9 @@ static void predict_versions(const struct forecast *forecast, const struct objec
     const struct object *server = nodes_oldest_server(scene_objects(scene, &kind_node));
     struct version servers = {0};
     version_parse(node_version(server), &servers);
-    bool servers_upgraded = false;
-    LIST_EACH (const struct object, other, scene_objects(scene, &kind_plan))
-        servers_upgraded |= server != NULL && plan_selects(other, server) &&
-                            plan_upgrades_kubernetes(other) &&
-                            version_compare(plan_target(scene->arena, other), target) >= 0;
-    LIST_EACH (const struct object, draft, &scene->brief->drafts)
-        servers_upgraded |= server != NULL && plan_selects(draft, server) &&
-                            plan_upgrades_kubernetes(draft) &&
-                            version_compare(plan_target(scene->arena, draft), target) >= 0;
+    bool servers_upgraded =
+        any_plan_takes(scene, scene_objects(scene, &kind_plan), server, target) ||
+        any_plan_takes(scene, &scene->brief->drafts, server, target);
 
     if (version_compare(node_version(node), target) > 0) {
         cause.id = "downgrade-refused";
@@ -110,8 +105,7 @@ static void predict_stragglers(const struct forecast *forecast)
     }
 }
 
-/* From v0.19 the controller makes a Windows pod HostProcess when the Plan has no context of its
- * own. */
+/* From v0.19 a Windows pod is made HostProcess when the Plan has no context of its own. */
 static bool controller_adds_hostprocess(struct scene *scene, const struct object *plan)
 {
     return object_at(plan, "spec.upgrade.securityContext") == NULL &&
@@ -156,14 +150,7 @@ static void predict_for_node(const struct forecast *forecast, const struct objec
         cause_cite(scene, &cause, node, "taint %s", taints);
         predict(forecast, node, &cause);
     }
-    if (object_condition(node, "Ready") != NULL && !node_is_ready(node)) {
-        struct cause cause = {
-            .id = "node-not-ready",
-            .summary = "{nodes}: not Ready, and will hold a slot for ever",
-            .advice = "Repair or remove the node first; the controller does not pass over it."};
-        cause_cite_condition(scene, &cause, node, object_condition(node, "Ready"));
-        predict(forecast, node, &cause);
-    }
+    node_predict_down(scene, forecast->rollout, &forecast->plan->ref, node);
     predict_versions(forecast, node);
     predict_windows(forecast, node);
 }

@@ -46,6 +46,8 @@ struct survey {
     struct list jobless;
     /* Steps that wait for the Plan named by `prepare`. */
     struct list waiting;
+    /* When the controller last did anything for it. */
+    int64_t last_move;
     /* The controller owes a move, and has since then; 0 if it owes none. */
     int64_t owed_since;
 };
@@ -82,6 +84,13 @@ void job_explain_failure(struct survey *survey, const struct object *node, const
                          const struct object *pod, struct cause *cause);
 /* Makes a Windows pod's cause that of its security context, where that is to blame. */
 void windows_refine(struct scene *scene, const struct object *pod, struct cause *cause);
+
+/* between.c. The rollout of the Plan that its `prepare` step waits for, or NULL. */
+const struct rollout *prerequisite_of(const struct survey *survey);
+void prerequisite_examine(struct survey *survey);
+/* The Plan whose exclusive pod keeps this one off its node, or NULL. Takes NULL. */
+const struct object *exclusive_rival(const struct scene *scene, const struct object *pod);
+void plans_relate(struct scene *scene);
 
 /* Each returns whether it found the Plan unable to make Jobs. */
 bool validity_examine(struct survey *survey);

@@ -1,10 +1,8 @@
-/* From Plans, Nodes and Jobs to rollouts. A Plan's own status is believed only for its hash and
- * slots. */
+/* From Plans, Nodes and Jobs to rollouts. Only the hash and slots of a status are believed. */
 #include "suc.h"
 
 #include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
-#include "midwatch/diagnose/logs.h"
 #include "midwatch/diagnose/pods.h"
 
 static bool belongs(const struct survey *survey, const struct object *work)
@@ -54,6 +52,17 @@ static void gather_work(struct survey *survey)
     }
     MAP_EACH (struct list, pods, &survey->pods)
         list_sort(pods, older_first);
+}
+
+/* Before v0.15 a Plan's status does not record its moves, so its Jobs have to tell. */
+static int64_t last_move(const struct survey *survey)
+{
+    int64_t moved = plan_last_move(survey->plan);
+    if (!text_empty(doc_text(object_condition(survey->plan, "Complete"), "reason")))
+        return moved;
+    MAP_EACH (const struct object, job, &survey->jobs)
+        moved = clock_later(moved, doc_time(job->doc, "status.completionTime"));
+    return moved;
 }
 
 static void add_step(struct survey *survey, const struct object *node, const char *name,
@@ -110,7 +119,9 @@ static void add_steps(struct survey *survey)
     }
 
     /* Without the Nodes, those that hold a slot are all that is known. */
-    DOC_EACH (hostname, nodes->count == 0 && survey->nodes_sight != SIGHT_LIVE ? applying : NULL)
+    if (nodes->count > 0 || survey->nodes_sight == SIGHT_LIVE)
+        return;
+    DOC_EACH (hostname, applying)
         add_step(survey, NULL, doc_value(hostname), &slots);
 }
 
@@ -158,80 +169,9 @@ static enum rollout_state natural_state(struct survey *survey)
     if (waits_for_window(survey))
         return ROLLOUT_WAITING;
     if (!in_flight || !hash_is_current)
-        survey->owed_since = plan_last_move(survey->plan);
-    return sight_is_blind(survey->jobs_sight) && survey->jobs_sight != SIGHT_STALE
-               ? ROLLOUT_UNKNOWN
-               : ROLLOUT_PROGRESSING;
-}
-
-static void blame_long_wait(struct survey *survey, struct step *step, const struct rollout *other)
-{
-    struct scene *scene = survey->scene;
-    const char *name = plan_prerequisite(survey->plan);
-    const struct list *pods = map_get(&survey->pods, step->name);
-    const struct object *pod = pods != NULL ? list_last(pods) : NULL;
-    const struct container *container = pod_running_container(scene, pod);
-    struct cause cause = {
-        .id = "plan-invalid",
-        .since = step->since,
-        .actions = "edit-plan",
-        .rule = scene_limit_text(scene, other == NULL ? LIMIT_SETTLE : LIMIT_NODE_RETURN)};
-    const char *telling = NULL;
-    bool known =
-        container != NULL &&
-        log_explain_hang(scene, pod_log(scene, pod, container, LOG_FAILING), &cause, &telling);
-
-    if (!known && other == NULL) {
-        cause.summary = scene_say(
-            scene, "The prepare step on {nodes} waits for Plan %s, which does not exist", name);
-        cause.advice = "Name the control plane's Plan in spec.prepare.args, or create it.";
-    } else if (!known) {
-        cause.id = "job-stalled";
-        cause.summary = scene_say(
-            scene, "The prepare step on {nodes} still waits, although Plan %s is complete at %s",
-            name, other->target);
-        cause.advice = "It waits until every control-plane node reports that Plan's version. "
-                       "Compare their versions, and that Plan's selector.";
-    }
-    cause_cite(scene, &cause, survey->plan, "spec.prepare.args: prepare %s", name);
-    rollout_blame(scene, survey->rollout, &survey->plan->ref, step, &cause);
-}
-
-/* A worker that sits in `prepare` is a symptom of whatever the control plane's Plan is doing. */
-static void examine_prerequisite(struct survey *survey)
-{
-    struct scene *scene = survey->scene;
-    struct ref other_ref = survey->plan->ref;
-    other_ref.name = plan_prerequisite(survey->plan);
-    const struct rollout *other = report_rollout(scene->report, &other_ref);
-    struct finding *blocker = rollout_blocker(other);
-    if (survey->waiting.count == 0)
-        return;
-
-    scene_link(scene, &survey->plan->ref, &other_ref);
-    if (blocker != NULL) {
-        rollout_wait_on(scene, survey->rollout, blocker,
-                        scene_say(scene, "Plan %s waits for it, with %s in its prepare step",
-                                  survey->plan->ref.name,
-                                  text_count(scene->arena, survey->waiting.count, "node")));
-        survey->rollout->note = scene_say(scene, "waits for %s", other_ref.name);
-        return;
-    }
-
-    bool other_moves = other != NULL && other->state != ROLLOUT_COMPLETE;
-    int64_t other_moved = plan_last_move(store_find(scene->brief->store, &other_ref));
-    bool absent =
-        other == NULL && scene_need(scene, (struct query){.kind = &kind_plan}) == SIGHT_LIVE;
-    LIST_EACH (struct step, step,
-               other_moves || (other == NULL && !absent) ? NULL : &survey->waiting) {
-        if (scene_overdue(scene, clock_later(step->since, other_moved),
-                          absent ? LIMIT_SETTLE : LIMIT_NODE_RETURN))
-            blame_long_wait(survey, step, other);
-    }
-    if (other_moves && survey->rollout->state == ROLLOUT_PROGRESSING) {
-        survey->rollout->state = ROLLOUT_WAITING;
-        survey->rollout->note = scene_say(scene, "waits for %s", other_ref.name);
-    }
+        survey->owed_since = survey->last_move;
+    bool jobs_hidden = sight_is_blind(survey->jobs_sight) && survey->jobs_sight != SIGHT_STALE;
+    return jobs_hidden ? ROLLOUT_UNKNOWN : ROLLOUT_PROGRESSING;
 }
 
 static void tell_of_queue(struct survey *survey)
@@ -258,8 +198,9 @@ static void survey_plan(struct scene *scene, const struct object *plan, enum sig
         .longest_sibling = -1,
         .nodes_sight = nodes_sight,
     };
-    survey.rollout->width = (int)(doc_integer(plan->doc, "spec.concurrency", 0) % INT32_MAX);
+    survey.rollout->width = object_count(plan, "spec.concurrency", 0);
     gather_work(&survey);
+    survey.last_move = last_move(&survey);
     add_steps(&survey);
 
     enum rollout_state state = natural_state(&survey);
@@ -267,11 +208,12 @@ static void survey_plan(struct scene *scene, const struct object *plan, enum sig
         survey.rollout->state = state;
     if (!validity_examine(&survey)) {
         selection_examine(&survey);
-        bool explained = controller_examine(&survey);
-        LIST_EACH (struct step, step, explained ? NULL : &survey.jobless)
-            slot_blame_jobless(&survey, step);
+        if (!controller_examine(&survey)) {
+            LIST_EACH (struct step, step, &survey.jobless)
+                slot_blame_jobless(&survey, step);
+        }
     }
-    examine_prerequisite(&survey);
+    prerequisite_examine(&survey);
     tell_of_queue(&survey);
 }
 
@@ -293,4 +235,5 @@ void suc_survey(struct scene *scene)
         drift_examine(scene, plan);
     if (plans == SIGHT_NOT_COLLECTED)
         orphans_examine(scene);
+    plans_relate(scene);
 }

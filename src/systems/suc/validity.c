@@ -24,12 +24,14 @@ static void classify(struct scene *scene, const char *message, bool about_channe
             text_until(scene->arena, secret, "\""));
         cause->advice =
             "Create the Secret in the Plan's namespace, or take it out of spec.secrets.";
+        cause->likeness = text_until(scene->arena, secret, "\"");
     } else if (about_channel) {
         cause->id = "channel-unresolved";
         cause->summary = scene_say(scene, "The Plan's version cannot be resolved: %s",
                                    cause_excerpt(scene, message));
         cause->advice =
             "Let the controller reach the channel's URL, or set spec.version, which wins over it.";
+        cause->likeness = cause_likeness(scene, message, NULL);
     } else {
         cause->id = "plan-invalid";
         cause->summary = scene_say(scene, "The controller can make no Job from the Plan: %s",
@@ -73,18 +75,27 @@ static bool spec_is_invalid(struct survey *survey, struct cause *cause)
     return true;
 }
 
+static int64_t last_good_sync(const struct survey *survey)
+{
+    int64_t latest = condition_time(object_condition(survey->plan, "Complete"));
+    latest = clock_later(latest, condition_time(object_condition(survey->plan, "LatestResolved")));
+    MAP_EACH (const struct object, job, &survey->jobs)
+        latest = clock_later(latest, job_started(job));
+    return latest;
+}
+
 /* An Event counts only while it is the last that was heard of the Plan, and keeps recurring. */
 static bool event_says_invalid(struct survey *survey, struct cause *cause)
 {
     struct scene *scene = survey->scene;
     const struct object *event = scene_last_event(
         scene, survey->plan, "ValidateFailed|ResolveFailed|SelectNodesFailed|ValidationFailed");
-    int64_t recovered = condition_time(object_condition(survey->plan, "Complete"));
-    recovered =
-        clock_later(recovered, condition_time(object_condition(survey->plan, "LatestResolved")));
+    if (event == NULL || event_time(event) < last_good_sync(survey))
+        return false;
     bool owes = survey->owed_since != 0 || survey->jobless.count > 0 || text_empty(survey->hash);
-    if (event == NULL || event_time(event) <= recovered ||
-        (!owes && scene_overdue(scene, event_time(event), LIMIT_DELIVERY)))
+    bool recurs = event_time(event) > event_first_time(event) &&
+                  !scene_overdue(scene, event_time(event), LIMIT_DELIVERY);
+    if (!owes && !recurs)
         return false;
 
     classify(scene, object_text(event, "message"),
@@ -114,11 +125,56 @@ static bool log_says_invalid(struct survey *survey, struct cause *cause)
     return true;
 }
 
+static bool secret_is_absent(struct survey *survey, struct cause *cause)
+{
+    struct scene *scene = survey->scene;
+    struct query query = {
+        .kind = &kind_secret, .namespace = survey->plan->ref.namespace, .optional = true};
+    DOC_EACH (secret, object_at(survey->plan, "spec.secrets")) {
+        const char *name = doc_text(secret, "name");
+        enum sight sight = SIGHT_SYNCING;
+        if (text_empty(name) || scene_need_one(scene, query, name, &sight) != NULL ||
+            sight != SIGHT_LIVE)
+            continue;
+        classify(scene, scene_say(scene, "secret \"%s\" not found", name), false, cause);
+        cause_cite(scene, cause, survey->plan,
+                   "spec.secrets names %s, which is not in its namespace", name);
+        return true;
+    }
+    return false;
+}
+
+static bool channel_gave_nothing(struct survey *survey, struct cause *cause)
+{
+    const struct object *plan = survey->plan;
+    const char *channel = object_text(plan, "spec.channel");
+    if (text_empty(channel) || !text_empty(survey->rollout->target))
+        return false;
+    classify(survey->scene, scene_say(survey->scene, "%s has given none", channel), true, cause);
+    cause->because = "inferred: the controller discards its status when a channel does not answer";
+    cause_cite(survey->scene, cause, plan, "spec.channel %s, and no status.latestVersion", channel);
+    return true;
+}
+
+/* Events expire, and there were none before v0.15. Then the objects themselves have to tell. */
+static bool silence_says_invalid(struct survey *survey, struct cause *cause)
+{
+    struct scene *scene = survey->scene;
+    if (!scene_overdue(scene, survey->owed_since, LIMIT_SETTLE) ||
+        controller_fault(scene, survey->plan) != NULL)
+        return false;
+    cause->since = survey->owed_since;
+    cause->rule = scene_limit_text(scene, LIMIT_SETTLE);
+    return secret_is_absent(survey, cause) || channel_gave_nothing(survey, cause);
+}
+
 bool validity_examine(struct survey *survey)
 {
     struct cause cause = {0};
-    if (!status_says_invalid(survey, &cause) && !spec_is_invalid(survey, &cause) &&
-        !event_says_invalid(survey, &cause) && !log_says_invalid(survey, &cause))
+    bool invalid = status_says_invalid(survey, &cause) || spec_is_invalid(survey, &cause) ||
+                   event_says_invalid(survey, &cause) || log_says_invalid(survey, &cause) ||
+                   silence_says_invalid(survey, &cause);
+    if (!invalid)
         return false;
     rollout_blame(survey->scene, survey->rollout, &survey->plan->ref, NULL, &cause);
     return cause.severity == SEVERITY_ERROR;

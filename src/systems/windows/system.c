@@ -52,9 +52,7 @@ static void raise_on(struct scene *scene, const struct placement *placement, str
                object_text(placement->node, "status.nodeInfo.kernelVersion"));
 
     /* One image on many hosts is one cause, whichever pods run it. */
-    struct ref *scope = arena_alloc(scene->arena, sizeof *scope);
-    *scope = (struct ref){scene->cluster->name, &kind_pod, "", image};
-    cause->scope = scope;
+    cause->scope = cause_scope(scene, &kind_pod, "", image);
     cause->predicted = placement->predicted;
     cause->since = placement->predicted ? 0 : pod_since(placement->pod);
     finding_raise(scene, &placement->pod->ref, placement->node->ref.name, cause);

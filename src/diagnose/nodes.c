@@ -1,0 +1,60 @@
+#include "midwatch/diagnose/nodes.h"
+
+#include "midwatch/base/text.h"
+#include "midwatch/diagnose/notes.h"
+
+bool node_stays_down(struct scene *scene, const struct object *node, struct cause *cause)
+{
+    const struct doc *ready = object_condition(node, "Ready");
+    if (ready == NULL || condition_is(ready, "True") ||
+        !scene_overdue(scene, condition_time(ready), LIMIT_NODE_RETURN))
+        return false;
+    *cause = (struct cause){
+        .id = "node-not-ready",
+        .summary = scene_say(
+            scene, "{nodes} did not come back: %s",
+            cause_excerpt(scene, text_or(doc_text(ready, "message"), "the node is not Ready"))),
+        .advice = "The cause is on the host. Look at its console, and run there: journalctl -b -u "
+                  "kubelet -u 'k3s*' -u 'rke2-*' -n 200",
+        .rule = scene_limit_text(scene, LIMIT_NODE_RETURN),
+        .since = condition_time(ready),
+    };
+    cause_cite_condition(scene, cause, node, ready);
+    return true;
+}
+
+void report_node_without_machine(struct scene *scene, const struct object *node,
+                                 const char *machine)
+{
+    /* A Node outlives its Machine by a moment in every replacement. */
+    if (!note_lasts(scene, scene_say(scene, "orphan %s", node->key)))
+        return;
+
+    struct cause cause = {
+        .id = "node-without-machine",
+        .severity = SEVERITY_WARNING,
+        .summary =
+            "The Machine of {nodes} no longer exists, so nothing upgrades or removes the node",
+        .advice = "If its host is gone, delete the Node. If the host still runs, drain it and "
+                  "remove it by hand.",
+        .rule = "its annotation names a Machine that is gone",
+        .scope = cause_scope(scene, &kind_node, "", ""),
+    };
+    cause_cite(scene, &cause, node, "annotated as the node of Machine %s", machine);
+    finding_raise(scene, &node->ref, node->ref.name, &cause);
+}
+
+void node_predict_down(struct scene *scene, struct rollout *rollout, const struct ref *subject,
+                       const struct object *node)
+{
+    const struct doc *ready = object_condition(node, "Ready");
+    if (ready == NULL || condition_is(ready, "True"))
+        return;
+    struct cause cause = {
+        .id = "node-not-ready",
+        .summary = "{nodes}: not Ready, and will hold up the rollout",
+        .advice = "Repair or remove the node first; the rollout does not pass over it.",
+    };
+    cause_cite_condition(scene, &cause, node, ready);
+    rollout_predict(scene, rollout, subject, node->ref.name, &cause);
+}

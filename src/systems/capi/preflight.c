@@ -1,0 +1,55 @@
+/* What will block the Machines that are still to be replaced or upgraded. */
+#include "capi.h"
+
+#include "midwatch/base/text.h"
+#include "midwatch/diagnose/drain.h"
+#include "midwatch/diagnose/nodes.h"
+
+static void predict_pause(struct scene *scene, const struct object *object)
+{
+    if (group_paused_by(object, NULL) == NULL)
+        return;
+    LIST_EACH (const struct finding, finding, &scene->report->findings) {
+        if (text_is(finding->id, "rollout-paused") && ref_equal(&finding->subject, &object->ref))
+            return;
+    }
+    struct cause cause = pause_cause(scene, object);
+    rollout_predict(scene, report_rollout(scene->report, &object->ref), &object->ref, NULL, &cause);
+}
+
+/* Nodes, pods and budgets are in the workload cluster, so this needs that one watched too. */
+static void predict_for_nodes(struct scene *scene, struct rollout *rollout)
+{
+    const struct store *store = scene->brief->store;
+    const struct cluster *management = scene->cluster;
+    struct list pending = {0};
+    LIST_EACH (const struct step, step, &rollout->steps) {
+        const struct object *node = machine_node(store, store_find(store, &step->work));
+        if (step->state != STEP_QUEUED || node == NULL)
+            continue;
+        scene_enter(scene, store_cluster(store, node->ref.cluster));
+        list_push(&pending, scene->arena, node->ref.name);
+        node_predict_down(scene, rollout, &rollout->ref, node);
+    }
+
+    /* Rancher drains only where it is told to, and then often without regard for budgets. */
+    if (pending.count > 0 && rollout->ref.kind != &kind_rke_control_plane)
+        drain_predict(scene, rollout, &rollout->ref, &pending, NULL);
+    scene_enter(scene, management);
+}
+
+void capi_preflight(struct scene *scene)
+{
+    static const struct kind *const owner_kinds[] = {
+        &kind_kubeadm_control_plane, &kind_rke_control_plane, &kind_capi_deployment};
+    LIST_EACH (const struct object, cluster, scene_objects(scene, &kind_capi_cluster))
+        predict_pause(scene, cluster);
+    for (size_t i = 0; i < COUNT_OF(owner_kinds); i++) {
+        LIST_EACH (const struct object, owner, scene_objects(scene, owner_kinds[i])) {
+            struct rollout *rollout = report_rollout(scene->report, &owner->ref);
+            predict_pause(scene, owner);
+            if (rollout != NULL)
+                predict_for_nodes(scene, rollout);
+        }
+    }
+}

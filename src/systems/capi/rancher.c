@@ -1,0 +1,119 @@
+/* What Rancher adds to Cluster API: it upgrades Machines in place, through an agent on each. */
+#include "capi.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+#include "midwatch/diagnose/drain.h"
+#include "midwatch/diagnose/nodes.h"
+#include "midwatch/systems/fleet.h"
+
+static bool has_no_host_yet(const struct object *machine)
+{
+    const struct doc *infrastructure = capi_condition(machine, "InfrastructureReady");
+    return object_at(machine, "status.nodeRef") == NULL && infrastructure != NULL &&
+           !condition_is(infrastructure, "True");
+}
+
+static void explain_agent(struct scene *scene, const struct object *machine, const char *message,
+                          struct cause *cause)
+{
+    const char *host =
+        text_or(object_text(machine, "status.nodeRef.name"), "which has no Node yet");
+    const char *hint = "";
+    if (text_has(message, "probes"))
+        hint = ". A probe that never passes often means an expired serving certificate.";
+    cause->id = "machine-stuck";
+    cause->summary = scene_say(scene, "Rancher's Machine {nodes} does not get on: %s",
+                               cause_excerpt(scene, message));
+    cause->advice =
+        scene_say(scene,
+                  "The cause is on the host, %s. Run there: journalctl -u rancher-system-agent -u "
+                  "'rke2-*' -u 'k3s*' -n 200%s",
+                  host, hint);
+    cause->likeness = message;
+    machine_prefer_signature(scene, message, cause);
+}
+
+bool rancher_machine_examine(struct scene *scene, const struct object *machine, struct cause *cause)
+{
+    const struct doc *applied = object_condition(machine, "PlanApplied");
+    bool plan_failed = condition_is(applied, "False");
+    const struct doc *stuck = plan_failed ? applied : object_condition(machine, "Reconciled");
+    if (stuck == NULL || condition_is(stuck, "True") || has_no_host_yet(machine))
+        return false;
+    const char *message = doc_text(stuck, "message");
+    enum limit limit =
+        plan_failed || drain_text_shows_block(message) ? LIMIT_DRAIN : LIMIT_NODE_UPGRADE;
+    if (!scene_overdue(scene, condition_time(stuck), limit))
+        return false;
+
+    bool draining = text_has(message, "drain") && !text_has(message, "completed");
+    const struct object *node = machine_node(scene->brief->store, machine);
+    if (!draining && !plan_failed && node_stays_down(scene, node, cause)) {
+        cause_cite_condition(scene, cause, machine, stuck);
+        return true;
+    }
+    cause->since = condition_time(stuck);
+    cause->rule = scene_limit_text(scene, limit);
+    cause_cite_condition(scene, cause, machine, stuck);
+    if (draining)
+        machine_explain_drain(scene, machine, message, cause);
+    else
+        explain_agent(scene, machine, message, cause);
+    return true;
+}
+
+bool rancher_machine_is_bystander(const struct group *group, const struct object *machine)
+{
+    const char *working_on = doc_text(object_condition(group->owner, "Ready"), "message");
+    bool names_all = !text_has(working_on, " more");
+    bool own_fault =
+        object_deleting(machine) || condition_is(object_condition(machine, "PlanApplied"), "False");
+    if (!names_all || own_fault || text_has(working_on, machine->ref.name))
+        return false;
+    LIST_EACH (const struct object, other, &group->machines) {
+        if (text_has(working_on, other->ref.name))
+            return true;
+    }
+    return false;
+}
+
+/* What is known already of why the controller's chart is not up. */
+static struct finding *fault_of_chart(const struct scene *scene, const struct object *control_plane)
+{
+    const char *bundle = scene_say(scene, "mcc-%s-managed-system-upgrade", control_plane->ref.name);
+    LIST_EACH (struct finding, finding, &scene->report->findings) {
+        if (finding->severity == SEVERITY_ERROR && finding->subject.kind == &kind_bundle &&
+            text_starts(finding->subject.name, bundle))
+            return finding;
+    }
+    return NULL;
+}
+
+void rancher_gate_examine(struct group *group)
+{
+    struct scene *scene = group->scene;
+    const struct doc *gate = object_condition(group->owner, "SystemUpgradeControllerReady");
+
+    /* The chart is installed last, so the gate stays shut while anything else is under way. */
+    if (gate == NULL || condition_is(gate, "True") || group->rollout->state != ROLLOUT_COMPLETE)
+        return;
+    struct cause cause = {
+        .id = "controller-down",
+        .summary =
+            scene_say(scene,
+                      "Rancher withholds the system-agent Plans of cluster %s, since its "
+                      "system-upgrade-controller is not ready: %s",
+                      group->owner->ref.name, cause_excerpt(scene, capi_condition_says(gate))),
+        .advice = "Repair the system-upgrade-controller's chart, in that cluster's cattle-system.",
+        .rule = scene_limit_text(scene, LIMIT_DELIVERY),
+        .since = clock_later(condition_time(gate), group->last_move),
+    };
+    if (!scene_overdue(scene, cause.since, LIMIT_DELIVERY))
+        return;
+    cause_cite_condition(scene, &cause, group->owner, gate);
+    struct finding *root = fault_of_chart(scene, group->owner);
+    struct finding *finding = finding_raise(scene, &group->owner->ref, NULL, &cause);
+    if (root != NULL)
+        finding_absorb(scene, root, finding);
+}

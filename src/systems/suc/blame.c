@@ -1,0 +1,89 @@
+/* Blaming a slot, and remembering why, since its Job and pods do not last. */
+#include "slot.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+#include "midwatch/diagnose/notes.h"
+#include "midwatch/doc/edit.h"
+
+static const char *note_name(const struct survey *survey, const char *node)
+{
+    return scene_say(survey->scene, "cause %s %s", survey->plan->key, node);
+}
+
+/* What was learned under one spec says nothing about the next. */
+static const char *fingerprint(const struct survey *survey)
+{
+    return scene_say(survey->scene, "%s %s %s", survey->plan->uid,
+                     object_text(survey->plan, "metadata.generation"), survey->hash);
+}
+
+static const struct doc *recall(const struct survey *survey, const char *node)
+{
+    const struct doc *note = note_read(survey->scene, note_name(survey, node));
+    return text_is(doc_text(note, "plan"), fingerprint(survey)) ? note : NULL;
+}
+
+void slot_forget(struct survey *survey, const char *node)
+{
+    if (scene_objects(survey->scene, &kind_note)->count > 0)
+        note_erase(survey->scene, note_name(survey, node));
+}
+
+static void remember(const struct slot *slot, const struct cause *cause, bool from_failure)
+{
+    struct arena *arena = slot->scene->arena;
+    const struct doc *note = edit_set_text(arena, note_from_cause(slot->scene, cause), "plan",
+                                           fingerprint(slot->survey));
+    note = edit_set_text(arena, note, "reached", scene_say(slot->scene, "%d", slot->step->reached));
+    note = edit_set_text(arena, note, "failed", from_failure ? "true" : "false");
+    note_write(slot->scene, note_name(slot->survey, slot->step->name), note);
+}
+
+static const char *suggested_actions(const struct cause *cause, bool job_is_over)
+{
+    if (text_is_any(cause->id,
+                    "downgrade-refused|exec-format|pod-unschedulable|windows-build-mismatch"))
+        return "edit-plan";
+    if (text_is_any(cause->id, "image-pull|container-config"))
+        return job_is_over ? "edit-plan retry-node" : "edit-plan";
+    bool resumes_by_itself =
+        text_is_any(cause->id, "drain-blocked|node-not-ready|pod-refused|secret-missing");
+    return resumes_by_itself && !job_is_over ? NULL : "retry-node";
+}
+
+struct finding *slot_blame(struct slot *slot, struct cause *cause, bool from_failure)
+{
+    const struct doc *note = recall(slot->survey, slot->step->name);
+    if (cause->unexplained && note != NULL) {
+        struct list fresh = cause->evidence;
+        *cause = note_to_cause(slot->scene, note);
+        LIST_EACH (const struct evidence, evidence, &fresh)
+            list_push(&cause->evidence, slot->scene->arena, evidence);
+    } else if (!cause->unexplained && cause->severity == SEVERITY_ERROR) {
+        if (text_is(doc_text(note, "id"), cause->id))
+            cause->since = clock_earlier(cause->since, doc_integer(note, "since", 0));
+        remember(slot, cause, from_failure);
+    }
+    if (text_empty(cause->actions))
+        cause->actions =
+            suggested_actions(cause, slot->job == NULL || job_failure(slot->job) != NULL);
+    if (from_failure && slot->live_pod == NULL)
+        slot->step->phase = "failed";
+    return rollout_blame(slot->scene, slot->survey->rollout, &slot->survey->plan->ref, slot->step,
+                         cause);
+}
+
+/* Between two failures a new pod runs for a moment. The cause stands until it gets further. */
+void slot_carry_over(struct slot *slot)
+{
+    const struct doc *note = recall(slot->survey, slot->step->name);
+    if (!doc_true(note, "failed") || slot->step->reached > doc_integer(note, "reached", 0)) {
+        slot_forget(slot->survey, slot->step->name);
+        return;
+    }
+    struct cause cause = note_to_cause(slot->scene, note);
+    rollout_blame(slot->scene, slot->survey->rollout, &slot->survey->plan->ref, slot->step, &cause);
+    slot->step->note = scene_say(slot->scene, "retrying after %s", cause.id);
+    slot->step->attempt = NULL;
+}
