@@ -104,6 +104,7 @@ libmidwatch_a_SOURCES = \
     src/model/store.c \
     src/model/timeline.c \
     src/model/workload.c \
+    src/source/dump/coverage.c \
     src/source/dump/dump.c \
     src/source/dump/layout.c \
     src/source/dump/logs.c \

@@ -52,7 +52,8 @@ bool codec_base64_decode(const char *text, struct buffer *out)
 bool codec_gunzip(const void *bytes, size_t length, struct buffer *out)
 {
     enum {
-        GZIP_WINDOW = MAX_WBITS + 16
+        GZIP_WINDOW = MAX_WBITS + 16,
+        GZIP_FIRST_BYTE = 0x1f,
     };
     z_stream stream = {.next_in = bytes, .avail_in = (uInt)length};
     if (length > UINT_MAX || inflateInit2(&stream, GZIP_WINDOW) != Z_OK)
@@ -66,6 +67,9 @@ bool codec_gunzip(const void *bytes, size_t length, struct buffer *out)
         status = inflate(&stream, Z_NO_FLUSH);
         if (!buffer_add(out, chunk, sizeof chunk - stream.avail_out))
             status = Z_BUF_ERROR;
+        /* Appending to a gzipped log starts another member. */
+        if (status == Z_STREAM_END && stream.avail_in > 0 && *stream.next_in == GZIP_FIRST_BYTE)
+            status = inflateReset(&stream);
     }
     inflateEnd(&stream);
     return status == Z_STREAM_END;

@@ -91,6 +91,53 @@ void unicode_normalise(struct buffer *contents)
     }
 }
 
+static void plain_spaces(struct buffer *contents)
+{
+    static const char no_break[] = "\xc2\xa0";
+    char *bytes = contents->bytes;
+    if (memmem(bytes, contents->length, no_break, strlen(no_break)) == NULL)
+        return;
+    size_t kept = 0;
+    for (size_t at = 0; at < contents->length; at++) {
+        bool parts_tokens = kept == 0 || strchr("\n :-", bytes[kept - 1]) != NULL;
+        if (parts_tokens && bytes[at] == no_break[0] && bytes[at + 1] == no_break[1])
+            bytes[++at] = ' ';
+        bytes[kept++] = bytes[at];
+    }
+    buffer_truncate(contents, kept);
+}
+
+void unicode_mend_pasted(struct buffer *contents)
+{
+    if (contents->length == 0)
+        return;
+    if (memchr(contents->bytes, '\n', contents->length) == NULL) {
+        for (char *at = contents->bytes; (at = strchr(at, '\r')) != NULL;)
+            *at = '\n';
+    }
+    plain_spaces(contents);
+}
+
+bool unicode_mend_invalid(const char *text, size_t length, struct buffer *mended)
+{
+    const char *end = text + length;
+    const char *uncopied = text;
+    for (const char *at = text; at < end;) {
+        const char *start = at;
+        if (unicode_next(&at) != UNICODE_REPLACEMENT || at > start + 1)
+            continue;
+        /* Latin-1 has only controls where Windows has its quotes and dashes. */
+        unsigned char byte = (unsigned char)*start;
+        buffer_add(mended, uncopied, (size_t)(start - uncopied));
+        unicode_append(mended, byte >= 0xa0 ? byte : UNICODE_REPLACEMENT);
+        uncopied = at;
+    }
+    if (uncopied == text)
+        return false;
+    buffer_add(mended, uncopied, (size_t)(end - uncopied));
+    return true;
+}
+
 static size_t colour_sequence_length(const char *text)
 {
     if (text[0] != '\x1b' || text[1] != '[')

@@ -113,6 +113,17 @@ static size_t line_of(const char *text, const char *position)
     return line;
 }
 
+/* cJSON gives up on deep nesting as it does on a slip, so the two are told apart afterwards. */
+static bool is_too_deep(const char *text, const char *position)
+{
+    long depth = 0;
+    while (text < position) {
+        depth += (*text == '[' || *text == '{') - (*text == ']' || *text == '}');
+        text += *text == '"' ? json_string_length(text, (size_t)(position - text)) : 1;
+    }
+    return depth > DOC_DEEPEST;
+}
+
 const struct doc *json_parse(struct arena *arena, const char *text, size_t length,
                              struct error *error)
 {
@@ -125,9 +136,10 @@ const struct doc *json_parse(struct arena *arena, const char *text, size_t lengt
 
     struct conversion conversion = {.unread = text, .end = end};
     const struct doc *doc = NULL;
-    if (root == NULL || stopped != end)
+    bool parsed = root != NULL && stopped == end;
+    if (!parsed && !is_too_deep(text, stopped))
         error_set(error, "line %zu: malformed JSON", line_of(text, stopped));
-    else if (!convert(&conversion, root, 0))
+    else if (!parsed || !convert(&conversion, root, 0))
         error_set(error, "nested deeper than the limit of %d levels", DOC_DEEPEST);
     else
         doc = builder_finish(&conversion.tree, arena);

@@ -16,6 +16,17 @@ bool schema_unknown(const char *what, const char *word, const struct list *known
     return false;
 }
 
+/* Any scalar will do as text, and text will do where it can mean only one thing. */
+static bool is_spelled_as(const struct doc *value, enum doc_type type)
+{
+    if (type == DOC_BOOL)
+        return doc_true(value, "") ||
+               text_is_any(doc_value(value), "false|False|FALSE|no|No|NO|off|Off|OFF");
+    if (type == DOC_NUMBER)
+        return doc_integer(value, "", -1) >= 0;
+    return type == DOC_STRING && doc_type(value) < DOC_ARRAY;
+}
+
 bool schema_typed(const struct doc *object, const char *key, enum doc_type type,
                   struct error *error)
 {
@@ -25,10 +36,7 @@ bool schema_typed(const struct doc *object, const char *key, enum doc_type type,
     };
     const struct doc *member = doc_get(object, key);
     enum doc_type actual = doc_type(member);
-    bool spelled_bool =
-        doc_true(member, "") || text_is_any(doc_value(member), "no|No|NO|off|Off|OFF");
-    if (actual == type || actual == DOC_NULL || (type == DOC_BOOL && spelled_bool) ||
-        (type == DOC_STRING && actual < DOC_ARRAY))
+    if (actual == type || actual == DOC_NULL || is_spelled_as(member, type))
         return true;
     return error_set(error, "'%s' must be %s", key, names[type]);
 }

@@ -2,6 +2,7 @@
 
 #include "midwatch/base/file.h"
 #include "midwatch/base/text.h"
+#include "midwatch/base/unicode.h"
 #include "midwatch/doc/schema.h"
 #include "midwatch/doc/yaml.h"
 
@@ -18,6 +19,8 @@ static void keep_mark(void *owner, size_t offset, size_t line)
     struct mark mark = {.offset = offset, .line = line};
     if (sheet->root == NULL)
         list_push(&sheet->marks, sheet->arena, arena_copy(sheet->arena, &mark, sizeof mark));
+    else if (sheet->surplus_line == 0)
+        sheet->surplus_line = line;
 }
 
 static void keep_root(void *owner, const struct doc *document)
@@ -27,14 +30,15 @@ static void keep_root(void *owner, const struct doc *document)
         sheet->root = doc_copy(sheet->arena, document);
 }
 
-bool sheet_parse(struct sheet *sheet, struct arena *arena, const char *name, const char *text,
-                 struct error *error)
+static bool parse(struct sheet *sheet, const char *text, size_t length)
 {
-    *sheet = (struct sheet){.name = name, .arena = arena, .error = error};
     struct yaml_reader reader = {
         .take_document = keep_root, .take_mark = keep_mark, .owner = sheet};
-    if (!yaml_read(text, strlen(text), &reader, error))
-        return error_prefix(error, "%s", name);
+    if (!yaml_read(text, length, &reader, sheet->error))
+        return error_prefix(sheet->error, "%s", sheet->name);
+    if (sheet->surplus_line != 0)
+        return error_set(sheet->error, "%s:%zu: a second YAML document; remove the '---' above it",
+                         sheet->name, sheet->surplus_line);
 
     const struct doc *version = doc_at(sheet->root, "version");
     if (version != NULL && !text_is(doc_value(version), "1"))
@@ -44,11 +48,33 @@ bool sheet_parse(struct sheet *sheet, struct arena *arena, const char *name, con
     return true;
 }
 
+bool sheet_parse(struct sheet *sheet, struct arena *arena, const char *name, const char *text,
+                 struct error *error)
+{
+    *sheet = (struct sheet){.name = name, .arena = arena, .error = error};
+    return parse(sheet, text, strlen(text));
+}
+
+/* Blanks the fence around text copied from a Markdown page, so that line numbers stay true. */
+static void blank_fences(struct buffer *contents)
+{
+    for (char *line = contents->bytes; line != NULL; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (text_starts(line, "```"))
+            memset(line, ' ', strcspn(line, "\r\n"));
+    }
+}
+
 bool sheet_load(struct sheet *sheet, struct arena *arena, const char *path, struct error *error)
 {
+    *sheet = (struct sheet){.name = path, .arena = arena, .error = error};
     struct buffer contents = {.limit = YAML_TREE_LIMIT};
-    bool read = file_read_text(path, &contents, error) &&
-                sheet_parse(sheet, arena, path, buffer_text(&contents), error);
+    bool read = file_read_text(path, &contents, error);
+    if (read) {
+        unicode_mend_pasted(&contents);
+        blank_fences(&contents);
+        read = parse(sheet, buffer_text(&contents), contents.length);
+    }
     buffer_clear(&contents);
     return read;
 }

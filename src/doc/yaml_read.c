@@ -13,6 +13,8 @@
 struct reading {
     yaml_parser_t parser;
     yaml_event_t event;
+    const char *text;
+    size_t length;
     const struct yaml_reader *reader;
     struct arena anchor_memory;
     struct map anchors;
@@ -34,6 +36,24 @@ static void mark(const struct reading *reading, const struct builder *tree, size
         reading->reader->take_mark(reading->reader->owner, tree->bytes.length, line_from_zero + 1);
 }
 
+static size_t count_lines(const char *text, size_t length)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < length; at++)
+        count += text[at] == '\n';
+    return count;
+}
+
+static bool is_indented_by_tab(const struct reading *reading, size_t line_from_zero)
+{
+    size_t at = 0;
+    for (size_t line = 0; line < line_from_zero && at < reading->length; at++)
+        line += reading->text[at] == '\n';
+    while (at < reading->length && reading->text[at] == ' ')
+        at++;
+    return at < reading->length && reading->text[at] == '\t';
+}
+
 static bool advance(struct reading *reading)
 {
     yaml_event_delete(&reading->event);
@@ -41,12 +61,15 @@ static bool advance(struct reading *reading)
     if (yaml_parser_parse(&reading->parser, &reading->event))
         return true;
 
-    const char *problem = text_or(parser->problem, "out of memory");
+    /* A bad byte is met ahead of the parser, and comes with an offset in place of a line. */
+    size_t line = parser->problem_mark.line;
     if (parser->error == YAML_READER_ERROR)
-        return error_set(reading->error, "byte %zu: malformed YAML: %s", parser->problem_offset,
-                         problem);
+        line = count_lines(reading->text, parser->problem_offset);
+    const char *problem = text_or(parser->problem, "out of memory");
+    if (parser->error == YAML_SCANNER_ERROR && is_indented_by_tab(reading, line))
+        problem = "the line is indented with a tab; use spaces";
     return error_set(reading->error, "line %zu: malformed YAML: %s",
-                     reading->reader->lines_before + parser->problem_mark.line + 1, problem);
+                     reading->reader->lines_before + line + 1, problem);
 }
 
 static const char *skip_digits(const char *text)
@@ -252,7 +275,7 @@ static bool read_document(struct reading *reading)
 bool yaml_read(const char *text, size_t length, const struct yaml_reader *reader,
                struct error *error)
 {
-    struct reading reading = {.reader = reader, .error = error};
+    struct reading reading = {.text = text, .length = length, .reader = reader, .error = error};
     if (!yaml_parser_initialize(&reading.parser))
         return error_set(error, "out of memory");
     yaml_parser_set_input_string(&reading.parser, (const unsigned char *)text, length);

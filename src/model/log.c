@@ -21,6 +21,7 @@ void log_reset(struct log *log)
     list_clear(&log->hits);
     log->oldest = 0;
     log->lines_seen = 0;
+    log->in_private_key = false;
 }
 
 void log_free(struct log *log)

@@ -19,6 +19,13 @@ void unicode_drop_nuls(char *line, size_t length);
 
 /* Rewrites a file's contents as UTF-8 without a byte order mark. Knows UTF-16, marked or not. */
 void unicode_normalise(struct buffer *contents);
+/*
+ * Undoes what a browser or a chat does to pasted text: a no-break space in the indentation, or
+ * after a colon or a dash, becomes a space; and where no line ends with LF, CR does.
+ */
+void unicode_mend_pasted(struct buffer *contents);
+/* False if the text is valid UTF-8. Else copies it, reading each stray byte as Latin-1. */
+bool unicode_mend_invalid(const char *text, size_t length, struct buffer *mended);
 
 /*
  * Valid UTF-8 with no control or direction-changing character but the newline. Colour sequences

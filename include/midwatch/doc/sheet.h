@@ -11,6 +11,8 @@ struct sheet {
     struct arena *arena;
     struct error *error;
     struct list marks;
+    /* Where a second document starts, or 0. */
+    size_t surplus_line;
 };
 
 /* Both refuse a "version" other than 1. The tree lives in the arena. */

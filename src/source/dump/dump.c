@@ -34,6 +34,17 @@ void dumped_complain(const struct dumped *dumped, const char *problem)
     dumped_send(dumped, (struct event){.type = EVENT_NOTICE, .text = problem});
 }
 
+bool dumped_at_top(const struct dumped *dumped, const struct walk_entry *entry)
+{
+    const char *rest = text_after(entry->path, "/");
+    if (rest == NULL)
+        return true;
+    bool in_own_folder =
+        text_starts(entry->path, dumped->name) && entry->path + strlen(dumped->name) + 1 == rest;
+    return entry->in_archive && in_own_folder && !text_has(rest, "/");
+}
+
+/* Lone NULs are let through: a Windows tool may write UTF-16 into the middle of a log. */
 static bool is_text(const struct buffer *contents)
 {
     enum {
@@ -41,8 +52,11 @@ static bool is_text(const struct buffer *contents)
     };
     size_t length = contents->length < SAMPLE ? contents->length : SAMPLE;
     size_t controls = 0;
-    for (size_t i = 0; i < length; i++)
-        controls += (unsigned char)contents->bytes[i] < '\t';
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = (unsigned char)contents->bytes[i];
+        bool lone_nul = byte == 0 && contents->bytes[i + 1] != 0;
+        controls += byte < '\t' && !lone_nul;
+    }
     return controls <= length / 50 + 2;
 }
 
@@ -51,62 +65,96 @@ static void read_contents(struct dumped *dumped, const struct walk_entry *entry,
 {
     if (!is_text(text)) {
         if (entry->named || layout_may_hold_objects(entry->path))
-            dumped_complain(dumped,
-                            arena_printf(&dumped->memory, "%s: not a text file", entry->label));
+            dumped_lose_file(dumped, entry->path,
+                             arena_printf(&dumped->memory, "%s: not a text file", entry->label));
         return;
     }
     struct buffer leftover = {0};
     dumped_read_objects(dumped, entry, text, may_be_log ? &leftover : NULL);
-    const char *rest = buffer_text(&leftover);
-    if (rest[strspn(rest, " \t\r\n-`.")] != '\0')
+    if (strspn(buffer_text(&leftover), " \t\r\n-`.") < leftover.length)
         dumped_send_loose_log(dumped, text_tail(entry->path, '/'), &leftover);
     buffer_clear(&leftover);
+}
+
+static bool is_manifest(const struct walk_entry *entry, const struct buffer *text)
+{
+    return text_is(text_tail(entry->path, '/'), CAPTURE_MANIFEST) &&
+           text_has(buffer_text(text), "midwatch-capture");
+}
+
+static void read_manifest(struct dumped *dumped, const struct walk_entry *entry,
+                          const struct buffer *text)
+{
+    struct arena *memory = &dumped->memory;
+    struct error problem;
+    if (!yaml_parse(memory, buffer_text(text), &dumped->manifest, &problem) ||
+        doc_integer(dumped->manifest, "version", 0) != 1)
+        dumped_lose_file(
+            dumped, NULL,
+            arena_printf(memory, "%s: damaged, or written by a newer midwatch", entry->label));
+    dumped->captured = doc_time(dumped->manifest, "time");
+}
+
+enum file_use {
+    USE_NONE,
+    USE_TIME,
+    USE_OBJECTS,
+    /* Objects, log lines, or both. */
+    USE_ANYTHING,
+    USE_ORPHAN_LOG,
+};
+
+static enum file_use use_of(struct dumped *dumped, struct arena *arena,
+                            const struct walk_entry *entry, const struct layout_log *log)
+{
+    if (entry->named)
+        return USE_ANYTHING;
+    if (log->key != NULL)
+        return log->orphan ? USE_ORPHAN_LOG : USE_NONE;
+    if (layout_tells_time(entry->path))
+        return USE_TIME;
+
+    /* What went wrong while Harvester collected its bundle says nothing of an upgrade. */
+    bool is_log = text_is_any(layout_extension(arena, entry->path), "log|txt") &&
+                  !text_ends(entry->path, "bundleGenerationError.log");
+    if (is_log && dumped_at_top(dumped, entry))
+        return USE_ANYTHING;
+    return layout_may_hold_objects(entry->path) ? USE_OBJECTS : USE_NONE;
+}
+
+static void read_entry(struct dumped *dumped, const struct walk_entry *entry, enum file_use use,
+                       const char *log_key)
+{
+    struct arena *memory = &dumped->memory;
+    struct buffer text = {0};
+    struct error problem;
+    if (!walk_read_text(entry, &text, &problem)) {
+        dumped_lose_file(dumped, entry->path, problem.message);
+    } else if (is_manifest(entry, &text)) {
+        read_manifest(dumped, entry, &text);
+    } else if (use == USE_TIME) {
+        int64_t time = layout_capture_time(memory, buffer_text(&text));
+        dumped->captured = clock_later(dumped->captured, time);
+    } else if (use == USE_ORPHAN_LOG) {
+        size_t length = strlen(log_key) - text_ends(log_key, "/");
+        dumped_send_loose_log(dumped, arena_slice(memory, log_key, length), &text);
+    } else {
+        read_contents(dumped, entry, &text, use == USE_ANYTHING);
+    }
+    buffer_clear(&text);
 }
 
 static void visit(void *owner, const struct walk_entry *entry)
 {
     struct dumped *dumped = owner;
-    struct arena *memory = &dumped->memory;
-    const char *log_key =
-        entry->named ? NULL : layout_log_key(dumped->layouts, memory, entry->path);
-    if (log_key != NULL &&
-        (map_get(&dumped->log_files, log_key) == NULL || !text_has(entry->path, ".insecure.")))
-        map_put(&dumped->log_files, memory, log_key, arena_text(memory, entry->label));
-
-    /* Rancher's collector saves no Pod objects, so nothing would ever ask for an upgrade pod's log.
-     */
-    bool orphan_log = log_key != NULL && text_has(entry->path, "podlogs/") &&
-                      text_has(log_key, "-apply-") && text_has(log_key, "-on-");
-    bool at_top = entry->named || !text_has(entry->path, "/");
-    bool tells_time = !entry->named && layout_tells_time(entry->path);
-    bool has_objects = log_key == NULL && layout_may_hold_objects(entry->path);
-    bool may_be_log =
-        entry->named || (at_top && text_is_any(text_tail(entry->path, '.'), "log|txt") &&
-                         !text_has(entry->path, "Error"));
-    if (!orphan_log && !tells_time && !has_objects && !may_be_log)
-        return;
-
-    struct buffer text = {0};
-    struct error problem;
-    if (!walk_read_text(entry, &text, &problem)) {
-        dumped_complain(dumped, problem.message);
-    } else if (text_is(text_tail(entry->path, '/'), CAPTURE_MANIFEST) &&
-               text_has(buffer_text(&text), "midwatch-capture")) {
-        if (!yaml_parse(memory, buffer_text(&text), &dumped->manifest, &problem) ||
-            doc_integer(dumped->manifest, "version", 0) != 1)
-            dumped_complain(
-                dumped,
-                arena_printf(memory, "%s: damaged, or written by a newer midwatch", entry->label));
-        dumped->captured = doc_time(dumped->manifest, "time");
-    } else if (tells_time) {
-        dumped->captured =
-            clock_later(dumped->captured, layout_capture_time(memory, buffer_text(&text)));
-    } else if (orphan_log) {
-        dumped_send_loose_log(dumped, text_until(memory, log_key, "/"), &text);
-    } else {
-        read_contents(dumped, entry, &text, may_be_log);
-    }
-    buffer_clear(&text);
+    struct arena scratch = {0};
+    struct layout_log log = layout_log_of(dumped->layouts, &scratch, entry->path);
+    if (log.key != NULL)
+        dumped_file_log(dumped, entry, &log);
+    enum file_use use = use_of(dumped, &scratch, entry, &log);
+    if (use != USE_NONE)
+        read_entry(dumped, entry, use, log.key);
+    arena_clear(&scratch);
 }
 
 static struct dumped *add_cluster(struct dump *dump, const char *wanted_name)
@@ -127,6 +175,9 @@ static struct dumped *add_cluster(struct dump *dump, const char *wanted_name)
 
 static const char *base_name(struct arena *arena, const char *path, bool is_archive)
 {
+    if (text_is(path, "-"))
+        return "input";
+
     /* "." and "prod/" have names too, but a link keeps its own. */
     const char *given = text_tail(path, '/');
     char *real = text_is_any(given, "|.|..") ? realpath(path, NULL) : NULL;
@@ -171,7 +222,7 @@ static bool add_path(struct dump *dump, const char *path, struct error *error)
 
     struct error problem;
     if (!walk(root, &(struct walk_visitor){.visit = visit, .owner = dumped}, &problem))
-        dumped_complain(dumped, problem.message);
+        dumped_lose_file(dumped, NULL, problem.message);
     struct cluster_details details = {.server = doc_text(dumped->manifest, "server"),
                                       .namespace = doc_text(dumped->manifest, "namespace")};
     dumped_send(dumped,

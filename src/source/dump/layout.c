@@ -16,7 +16,8 @@ static const char *const log_paths[] = {
     "(?:^|/)namespaces/" NAMESPACE "/pods/" POD "/" CONTAINER
     "/[^/]+/logs/(?:current|(?<previous>previous))(?:\\.insecure)?\\.log$",
     /* Rancher's collector: a node's own files, or all of a pod's containers in one */
-    "(?:^|/)podlogs/(?<namespace>[^/_]+)_(?<pod>[^/_]+)_[^/]+/" CONTAINER "/\\d+\\.log$",
+    "(?:^|/)podlogs/(?<namespace>[^/_]+)_(?<pod>[^/_]+)_[^/]+/" CONTAINER
+    "/(?<restarts>\\d{1,9})\\.log$",
     "(?:^|/)podlogs/(?<joined>[^/]+?)(?<previous>-previous)?$",
     /* kubectl cluster-info dump */
     "(?:^|/)" NAMESPACE "/" POD "/logs\\.txt$",
@@ -54,19 +55,34 @@ static const char *make_key(struct arena *arena, const char *namespace, const ch
                         container, previous ? " previous" : "");
 }
 
-const char *layout_log_key(const struct layouts *layouts, struct arena *arena, const char *path)
+static struct layout_log read_match(const struct regex *pattern, struct arena *arena,
+                                    const char *path)
+{
+    const char *namespace = regex_group(pattern, path, "namespace", arena);
+    const char *pod = text_or(regex_group(pattern, path, "pod", arena),
+                              regex_group(pattern, path, "joined", arena));
+    const char *container = regex_group(pattern, path, "container", arena);
+    const char *restarts = regex_group(pattern, path, "restarts", arena);
+    bool previous = !text_empty(regex_group(pattern, path, "previous", arena));
+
+    const char *key = make_key(arena, namespace, pod, container, previous);
+    bool upgrades = text_has(key, "-apply-") && text_has(key, "-on-");
+    return (struct layout_log){
+        .key = key,
+        .previous_key = make_key(arena, namespace, pod, container, true),
+        .restarts = text_empty(restarts) ? -1 : strtol(restarts, NULL, 10),
+        .orphan = upgrades && !previous && text_has(path, "podlogs/"),
+    };
+}
+
+struct layout_log layout_log_of(const struct layouts *layouts, struct arena *arena,
+                                const char *path)
 {
     for (size_t i = 0; i < COUNT_OF(log_paths); i++) {
-        const struct regex *pattern = layouts->log_paths[i];
-        if (!regex_find(pattern, path, NULL))
-            continue;
-        const char *pod = text_or(regex_group(pattern, path, "pod", arena),
-                                  regex_group(pattern, path, "joined", arena));
-        bool previous = !text_empty(regex_group(pattern, path, "previous", arena));
-        return make_key(arena, regex_group(pattern, path, "namespace", arena), pod,
-                        regex_group(pattern, path, "container", arena), previous);
+        if (regex_find(layouts->log_paths[i], path, NULL))
+            return read_match(layouts->log_paths[i], arena, path);
     }
-    return NULL;
+    return (struct layout_log){0};
 }
 
 struct list layout_keys_for(struct arena *arena, const struct log_name *name)
@@ -78,14 +94,40 @@ struct list layout_keys_for(struct arena *arena, const struct log_name *name)
     return keys;
 }
 
+const char *layout_extension(struct arena *arena, const char *path)
+{
+    char *name = text_lower(arena, text_tail(path, '/'));
+    if (text_ends(name, ".gz"))
+        *strrchr(name, '.') = '\0';
+    return text_has(name, ".") ? text_tail(name, '.') : "";
+}
+
 bool layout_may_hold_objects(const char *path)
 {
     const char *name = text_tail(path, '/');
     if (text_ends(name, "-log-metadata.json") || text_ends(name, "-errors.json"))
         return false;
-    return text_is_any(text_tail(name, '.'), "yaml|yml|json|YAML|JSON") ||
-           text_has(name, ".yaml.") || text_has(name, ".json.") ||
-           text_has(path, "kubectl/rancher-prov/");
+    struct arena scratch = {0};
+    bool by_extension = text_is_any(layout_extension(&scratch, path), "yaml|yml|json");
+    arena_clear(&scratch);
+
+    /* Ticket systems take "plans.yaml.txt" where they refuse "plans.yaml". */
+    bool renamed = text_ends(name, ".yaml.txt") || text_ends(name, ".json.txt");
+    return by_extension || renamed || text_has(path, "kubectl/rancher-prov/");
+}
+
+bool layout_names_kind(const char *path, const struct kind *kind, size_t last_parts)
+{
+    struct arena scratch = {0};
+    struct list parts = text_split(&scratch, path, "/");
+    bool names = false;
+    for (size_t back = 1; back <= last_parts && back <= parts.count; back++) {
+        const char *part = list_at(&parts, parts.count - back);
+        names |= text_is(text_until(&scratch, part, "."), kind->plural);
+        names |= back > 1 && text_is(part, kind->name);
+    }
+    arena_clear(&scratch);
+    return names;
 }
 
 bool layout_spells_null(const char *path)
@@ -109,12 +151,22 @@ int64_t layout_capture_time(struct arena *arena, const char *contents)
         return instant.seconds;
     }
 
-    /* Go's and date's default forms. Zone names are ambiguous, so only UTC is believed. */
-    static const char *const formats[] = {"%Y-%m-%d %H:%M:%S", "%a %b %d %H:%M:%S UTC %Y",
-                                          "%a %b %d %I:%M:%S %p UTC %Y"};
     struct list lines = text_split(arena, contents, "\r\n");
     const char *line = lines.count > 0 ? list_last(&lines) : "";
-    for (size_t i = 0; i < COUNT_OF(formats) && text_has(line, " UTC"); i++) {
+
+    /* Go's default form: "2025-05-22 15:10:00.5 +0200 CEST". */
+    struct list words = text_split(arena, line, " ");
+    const char *zone = list_at(&words, 2);
+    if (zone != NULL && strlen(zone) == strlen("+0000") && strchr("+-", *zone) != NULL) {
+        const char *date = words.items[0];
+        const char *time = words.items[1];
+        return clock_parse(arena_printf(arena, "%sT%s%.3s:%s", date, time, zone, zone + 3));
+    }
+
+    /* The forms of date(1). Zone names are ambiguous, so only UTC is believed. */
+    static const char *const formats[] = {"%a %b %d %H:%M:%S UTC %Y", "%a %b %d %I:%M:%S %p UTC %Y",
+                                          "%a %d %b %Y %I:%M:%S %p UTC"};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
         struct tm parts = {0};
         if (strptime(line, formats[i], &parts) != NULL)
             return timegm(&parts);

@@ -1,5 +1,4 @@
-/* What a file's path says. Objects are known by their content, so paths matter only for the rest.
- */
+/* What a file's path says. Objects are known by their content; paths tell the rest. */
 #ifndef MIDWATCH_SOURCE_DUMP_LAYOUT_H
 #define MIDWATCH_SOURCE_DUMP_LAYOUT_H
 
@@ -11,12 +10,27 @@ struct layouts;
 struct layouts *layouts_new(void);
 void layouts_free(struct layouts *layouts);
 
-/* If the path is that of a pod's log, returns the key to file it under; else NULL. */
-const char *layout_log_key(const struct layouts *layouts, struct arena *arena, const char *path);
+struct layout_log {
+    /* To file it under; NULL if the path is not that of a pod's log. */
+    const char *key;
+    /* As the key, for the run before this one. */
+    const char *previous_key;
+    /* Where the file's name counts the container's restarts; else -1. */
+    int64_t restarts;
+    /* An upgrade pod's, from a collector that saves no Pod objects: nothing will ask for it. */
+    bool orphan;
+};
+
+struct layout_log layout_log_of(const struct layouts *layouts, struct arena *arena,
+                                const char *path);
 /* The keys under which that log may have been filed, best first. */
 struct list layout_keys_for(struct arena *arena, const struct log_name *name);
 
 bool layout_may_hold_objects(const char *path);
+/* Whether one of the path's last few parts is the kind's name, as "pods.json" or "Pod". */
+bool layout_names_kind(const char *path, const struct kind *kind, size_t last_parts);
+/* The file's extension in lower case, without ".gz"; "" if it has none. */
+const char *layout_extension(struct arena *arena, const char *path);
 /* Harvester's collector writes the text "null" for empty values. */
 bool layout_spells_null(const char *path);
 

@@ -4,6 +4,8 @@
 #include "midwatch/base/lines.h"
 #include "midwatch/base/text.h"
 #include "midwatch/base/unicode.h"
+#include "midwatch/doc/framer.h"
+#include "midwatch/doc/json.h"
 #include "midwatch/model/log.h"
 #include "midwatch/model/logtext.h"
 
@@ -24,6 +26,10 @@ struct log_reading {
     /* The start of a line that the runtime, or whoever pasted it, broke in two. */
     struct buffer held;
     int64_t held_time;
+    /* The runtime said that the rest of the held line follows. */
+    bool held_is_partial;
+    /* Is fed the held line if that is a JSON record, to tell where it ends. */
+    struct framer record;
     struct arena memory;
 };
 
@@ -50,6 +56,47 @@ static void flush(struct log_reading *reading)
                                                     .time = reading->held_time});
     }
     buffer_clear(&reading->held);
+    framer_clear(&reading->record);
+    reading->held_time = 0;
+    reading->held_is_partial = false;
+}
+
+static void ignore_json(void *owner, const char *json, size_t length)
+{
+    (void)owner;
+    (void)json;
+    (void)length;
+}
+
+static bool is_whole_record(const char *text)
+{
+    struct arena scratch = {0};
+    bool whole = text_starts(text, "{\"") && json_try(&scratch, text) != NULL;
+    arena_clear(&scratch);
+    return whole;
+}
+
+static void take_piece(struct log_reading *reading, const char *line)
+{
+    int64_t time = 0;
+    bool partial = false;
+    const char *text = logtext_unstamp(line, &time, &partial);
+
+    /* A record that was cut short must not swallow the next one. */
+    bool in_record = !framer_at_rest(&reading->record);
+    if (in_record && !reading->held_is_partial && is_whole_record(text))
+        flush(reading);
+    if (!buffer_add_text(&reading->held, text)) {
+        flush(reading);
+        buffer_add_text(&reading->held, text);
+    }
+    reading->held_time = clock_later(reading->held_time, time);
+    reading->held_is_partial = partial;
+
+    if (text_starts(reading->held.bytes, "{\""))
+        framer_feed(&reading->record, text, strlen(text));
+    if (!partial && framer_at_rest(&reading->record))
+        flush(reading);
 }
 
 /* "CONTAINER of pod NAMESPACE/POD ====" */
@@ -71,46 +118,50 @@ static void start_section(struct log_reading *reading, const char *title)
 static void take_line(void *owner, char *line, size_t length, bool cut)
 {
     struct log_reading *reading = owner;
-    if (length > 0 && line[length - 1] == '\r')
-        line[--length] = '\0';
     unicode_drop_nuls(line, length);
-    if (text_starts(line, START_MARKER) || text_starts(line, END_MARKER)) {
+    for (length = strlen(line); length > 0 && line[length - 1] == '\r';)
+        line[--length] = '\0';
+    if (text_starts(line, START_MARKER)) {
         flush(reading);
-        reading->current = NULL;
-        if (text_starts(line, START_MARKER))
-            start_section(reading, line + strlen(START_MARKER));
+        start_section(reading, line + strlen(START_MARKER));
         return;
     }
 
-    int64_t time = 0;
-    bool partial = false;
-    const char *text = logtext_unstamp(line, &time, &partial);
-    if (text_starts(buffer_text(&reading->held), "{\"") && text_starts(text, "{\""))
+    /* A log that does not end with a newline has the marker on its last line. */
+    char *end_marker = strstr(line, END_MARKER);
+    if (end_marker != NULL)
+        *end_marker = '\0';
+    if (end_marker != line)
+        take_piece(reading, line);
+    if (cut || end_marker != NULL)
         flush(reading);
-    reading->held_time = clock_later(reading->held.bytes != NULL ? reading->held_time : 0, time);
-    if (!buffer_add_text(&reading->held, text)) {
-        flush(reading);
-        buffer_add_text(&reading->held, text);
-    }
-
-    bool record_goes_on =
-        text_starts(reading->held.bytes, "{\"") && !text_ends(reading->held.bytes, "}");
-    if (cut || (!partial && !record_goes_on))
-        flush(reading);
+    if (end_marker != NULL)
+        reading->current = NULL;
     if (cut && reading->current != NULL)
         dumped_send(
             reading->dumped,
             (struct event){.type = EVENT_LOG_GAP, .log = reading->current, .text = LOG_LINE_CUT});
 }
 
+/* A collector saves kubectl's complaint where the log would have been. */
+static bool is_refusal(const struct buffer *text)
+{
+    const char *start = buffer_text(text);
+    bool one_line = text_empty(text_after(start, "\n"));
+    return one_line && (text_starts(start, "Error from server (BadRequest): ") ||
+                        text_starts(start, "Error from server: Get "));
+}
+
 static void send_text(struct dumped *dumped, const struct log_name *name, bool loose,
                       const struct buffer *text)
 {
-    struct log_reading reading = {.dumped = dumped,
-                                  .name = *name,
-                                  .loose = loose,
-                                  .current = name,
-                                  .held.limit = LOG_LINE_LIMIT};
+    struct log_reading reading = {
+        .dumped = dumped,
+        .name = *name,
+        .loose = loose,
+        .current = name,
+        .held.limit = LOG_LINE_LIMIT,
+        .record = {.take_item = ignore_json, .take_envelope = ignore_json}};
     struct lines lines = {.take = take_line, .owner = &reading, .partial.limit = LOG_LINE_LIMIT};
     if (loose && text_has(buffer_text(text), START_MARKER))
         reading.current = NULL;
@@ -124,9 +175,40 @@ static void send_text(struct dumped *dumped, const struct log_name *name, bool l
 
 void dumped_send_loose_log(struct dumped *dumped, const char *name, const struct buffer *text)
 {
-    send_text(dumped, &(struct log_name){.namespace = "", .pod = name, .container = ""}, true,
-              text);
+    if (is_refusal(text))
+        return;
+
+    /* Files of one name from different folders are different logs. */
+    struct log_name unique = {.namespace = "", .pod = name, .container = ""};
+    for (int copy = 2; map_get(&dumped->logs_sent, unique.pod) != NULL; copy++)
+        unique.pod = arena_printf(&dumped->memory, "%s (%d)", name, copy);
+    send_text(dumped, &unique, true, text);
     dumped->things_read++;
+}
+
+/* Returns the file that lost, or NULL. */
+static const struct log_file *keep_better(struct dumped *dumped, const char *key,
+                                          const struct log_file *file)
+{
+    const struct log_file *known = map_get(&dumped->log_files, key);
+    if (known != NULL && known->rank >= file->rank)
+        return file;
+    map_put(&dumped->log_files, &dumped->memory, arena_text(&dumped->memory, key), file);
+    return known;
+}
+
+void dumped_file_log(struct dumped *dumped, const struct walk_entry *entry,
+                     const struct layout_log *log)
+{
+    /* must-gather may try twice for one log, and the failed try leaves the shorter file. */
+    bool numbered = log->restarts >= 0;
+    struct log_file *file = arena_alloc(&dumped->memory, sizeof *file);
+    file->label = arena_text(&dumped->memory, entry->label);
+    file->rank = numbered ? log->restarts : entry->size;
+
+    const struct log_file *older = keep_better(dumped, log->key, file);
+    if (numbered && older != NULL)
+        keep_better(dumped, log->previous_key, older);
 }
 
 struct log_search {
@@ -143,11 +225,11 @@ static void visit(void *owner, const struct walk_entry *entry)
         return;
     struct buffer text = {0};
     struct error problem;
-    if (walk_read_text(entry, &text, &problem)) {
+    if (!walk_read_text(entry, &text, &problem)) {
+        dumped_complain(search->dumped, problem.message);
+    } else if (!is_refusal(&text)) {
         LIST_EACH (const struct log_name, name, names)
             send_text(search->dumped, name, false, &text);
-    } else {
-        dumped_complain(search->dumped, problem.message);
     }
     buffer_clear(&text);
 }
@@ -157,8 +239,9 @@ static const char *file_of(const struct dumped *dumped, struct arena *arena,
 {
     struct list keys = layout_keys_for(arena, name);
     LIST_EACH (const char, key, &keys) {
-        if (map_get(&dumped->log_files, key) != NULL)
-            return map_get(&dumped->log_files, key);
+        const struct log_file *file = map_get(&dumped->log_files, key);
+        if (file != NULL)
+            return file->label;
     }
     return NULL;
 }

@@ -6,18 +6,35 @@
 #include "midwatch/doc/yaml.h"
 #include "sections.h"
 
+#include <ctype.h>
+#include <limits.h>
 #include <string.h>
+#include <strings.h>
+
+/* A kind's name is in a file's own name or its folder's. */
+enum {
+    PARTS_THAT_NAME = 2
+};
 
 struct file_reading {
     struct dumped *dumped;
     const struct walk_entry *entry;
+    const struct buffer *text;
     struct arena memory;
     /* The path's parts, with the extension taken off the last. */
     struct list parts;
+    /* The kinds that the path names. */
+    struct list named_kinds;
     /* Items of a typed list, which learn their kind only from the list around them. */
     struct list untyped;
+    /* The latest typed item, held back until it is known not to have been cut short. */
+    struct builder held;
     /* In the list being read. */
     size_t items;
+    /* Whether any object, list or problem has come of the file. */
+    bool accounted_for;
+    /* The kinds that its text mentions are already distrusted. */
+    bool distrusted;
 };
 
 static void note_newest_time(struct dumped *dumped, const struct doc *doc)
@@ -49,185 +66,288 @@ static void restore_nulls(struct builder *out, const struct doc *doc)
     }
 }
 
-static struct coverage *coverage_of(struct dumped *dumped, const struct kind *kind)
+static bool text_holds_kind(const struct buffer *text, const struct kind *kind)
 {
-    struct arena scratch = {0};
-    const char *resource = kind_resource(&scratch, kind);
-    struct coverage *coverage = map_get(&dumped->coverage, resource);
-    if (coverage == NULL) {
-        coverage = arena_alloc(&dumped->memory, sizeof *coverage);
-        map_put(&dumped->coverage, &dumped->memory, arena_text(&dumped->memory, resource),
-                coverage);
-    }
-    arena_clear(&scratch);
-    return coverage;
-}
-
-/* A file under a namespace's name speaks for that namespace alone. */
-static void cover(struct file_reading *reading, const struct kind *kind, const char *namespace)
-{
-    struct coverage *coverage = coverage_of(reading->dumped, kind);
-    if (kind->namespaced && !reading->entry->named && list_has_text(&reading->parts, namespace))
-        list_push_new_text(&coverage->namespaces, &reading->dumped->memory, namespace);
-    else
-        coverage->everywhere = true;
-}
-
-static bool path_names(struct file_reading *reading, const struct kind *kind)
-{
-    for (size_t back = 1; back <= 2 && back <= reading->parts.count; back++) {
-        const char *part = list_at(&reading->parts, reading->parts.count - back);
-        bool plural = text_is(text_until(&reading->memory, part, "."), kind->plural);
-        if (plural || (back == 2 && text_is(part, kind->name)))
+    const char *end = text->bytes + text->length;
+    size_t length = strlen(kind->name);
+    for (const char *at = text->bytes; at != NULL && at < end;) {
+        at = memmem(at, (size_t)(end - at), "kind", strlen("kind"));
+        if (at == NULL)
+            break;
+        at += strlen("kind");
+        at += strspn(at, "\"': ");
+        if (strncasecmp(at, kind->name, length) == 0 &&
+            (!isalpha((unsigned char)at[length]) || text_starts(at + length, "List")))
             return true;
     }
     return false;
 }
 
-/* One object pasted into a ticket says nothing of the others of its kind; a list does. */
-static void take_object(struct file_reading *reading, const struct doc *raw,
-                        const char *api_version, const char *kind_name, bool in_list)
+/* What the file was to hold is now only partly known, and proves no absence. */
+static void complain(struct file_reading *reading, const char *problem)
 {
-    struct dumped *dumped = reading->dumped;
-    const struct kind *kind = catalog_by_type(dumped->catalog, api_version, kind_name);
-    dumped->things_read += !text_empty(kind_name);
-    if (kind == NULL)
-        return;
+    const char *message = arena_printf(&reading->memory, "%s: %s", reading->entry->label, problem);
+    dumped_lose_file(reading->dumped, reading->entry->path, message);
+    if (!reading->distrusted) {
+        LIST_EACH (const struct kind, kind, &reading->dumped->catalog->kinds) {
+            if (text_holds_kind(reading->text, kind))
+                dumped_distrust(reading->dumped, kind, message);
+        }
+    }
+    reading->distrusted = true;
+    reading->accounted_for = true;
+}
 
+/* NULL unless just one kind has the name. */
+static const struct kind *sole_kind_named(const struct catalog *catalog, const char *name)
+{
+    const struct kind *sole = NULL;
+    LIST_EACH (const struct kind, kind, &catalog->kinds) {
+        if (!text_is(kind->name, name))
+            continue;
+        if (sole != NULL)
+            return NULL;
+        sole = kind;
+    }
+    return sole;
+}
+
+/* The known kind whose name this is, if letter case and what follows the letters are ignored. */
+static const struct kind *kind_meant(const struct catalog *catalog, const char *name)
+{
+    name += strspn(name, " ");
+    LIST_EACH (const struct kind, kind, &catalog->kinds) {
+        size_t length = strlen(kind->name);
+        if (strncasecmp(name, kind->name, length) == 0 && !isalnum((unsigned char)name[length]))
+            return kind;
+    }
+    return NULL;
+}
+
+/* Most unknown kinds are simply of no interest, but a slip must not lose an object in silence. */
+static void doubt_unknown(struct file_reading *reading, const char *api_version, const char *name)
+{
+    const struct kind *meant = kind_meant(reading->dumped->catalog, name);
+    if (meant != NULL && !text_is(meant->name, name))
+        complain(reading, arena_printf(&reading->memory, "unknown kind '%s'; did you mean '%s'?",
+                                       name, meant->name));
+    else if (meant != NULL && text_empty(api_version))
+        complain(reading, arena_printf(&reading->memory, "a %s has no apiVersion", name));
+    else if ((unsigned char)*name > SCHAR_MAX)
+        complain(reading, arena_printf(&reading->memory, "'%s' is not the name of a kind", name));
+}
+
+/* Go clients leave the type out of what they save, and so do people who paste in a hurry. */
+static const struct kind *infer_kind(const struct file_reading *reading, const struct doc *raw,
+                                     const char *kind_name)
+{
+    if (!text_empty(kind_name))
+        return sole_kind_named(reading->dumped->catalog, kind_name);
+    bool is_object = doc_at(raw, "metadata.name") != NULL;
+    return is_object && reading->named_kinds.count == 1 ? reading->named_kinds.items[0] : NULL;
+}
+
+/* A file under a namespace's name speaks for that namespace alone. */
+static void cover(struct file_reading *reading, const struct kind *kind, const char *namespace)
+{
+    bool under_namespace = !reading->entry->named && list_has_text(&reading->parts, namespace);
+    dumped_cover(reading->dumped, kind, under_namespace ? namespace : NULL);
+}
+
+static void send_object(struct file_reading *reading, const struct doc *raw,
+                        const struct kind *kind, const char *api_version)
+{
     struct builder restored = {0};
     if (layout_spells_null(reading->entry->path)) {
         restore_nulls(&restored, raw);
         raw = builder_peek(&restored, 0);
     }
-    if (in_list || path_names(reading, kind))
-        cover(reading, kind, doc_text(raw, "metadata.namespace"));
-    note_newest_time(dumped, raw);
-    dumped_send(dumped, (struct event){.type = EVENT_UPSERT,
-                                       .query = &(struct query){.kind = kind},
-                                       .raw = raw,
-                                       .api_version = api_version});
+    note_newest_time(reading->dumped, raw);
+    dumped_send(reading->dumped, (struct event){.type = EVENT_UPSERT,
+                                                .query = &(struct query){.kind = kind},
+                                                .raw = raw,
+                                                .api_version = api_version});
     builder_clear(&restored);
+}
+
+static void take_object(struct file_reading *reading, const struct doc *raw,
+                        const char *api_version, const char *kind_name, bool in_list)
+{
+    struct arena *memory = &reading->memory;
+    const struct kind *kind = catalog_by_type(reading->dumped->catalog, api_version, kind_name);
+    if (kind == NULL && text_empty(api_version))
+        kind = infer_kind(reading, raw, kind_name);
+    if (kind == NULL && text_empty(kind_name))
+        return;
+    reading->dumped->things_read++;
+    reading->accounted_for = true;
+    if (kind == NULL) {
+        doubt_unknown(reading, api_version, kind_name);
+        return;
+    }
+    if (text_empty(doc_text(raw, "metadata.name"))) {
+        complain(reading, arena_printf(memory, "a %s has no metadata.name", kind->name));
+        return;
+    }
+
+    /* One object pasted into a ticket says nothing of the others of its kind; a list does. */
+    if (in_list || list_has(&reading->named_kinds, kind))
+        cover(reading, kind, doc_text(raw, "metadata.namespace"));
+    if (text_empty(api_version))
+        api_version = kind_api_version(memory, kind, text_until(memory, kind->versions, " "));
+    send_object(reading, raw, kind, api_version);
+}
+
+static void release_held(struct file_reading *reading)
+{
+    const struct doc *item = builder_peek(&reading->held, 0);
+    if (item != NULL)
+        take_object(reading, item, doc_text(item, "apiVersion"), doc_text(item, "kind"), true);
+    builder_clear(&reading->held);
 }
 
 static void take_item(void *owner, const struct doc *item)
 {
     struct file_reading *reading = owner;
+    release_held(reading);
     reading->items++;
     if (text_empty(doc_text(item, "kind")))
         list_push(&reading->untyped, &reading->memory, doc_copy(&reading->memory, item));
     else
-        take_object(reading, item, doc_text(item, "apiVersion"), doc_text(item, "kind"), true);
+        builder_copy(&reading->held, "", item);
 }
 
 /* An empty list means "collected, none", but only its type or its file's name says of what. */
 static void take_empty_list(struct file_reading *reading, const struct kind *typed)
 {
-    reading->dumped->things_read++;
-    LIST_EACH (const struct kind, kind, &reading->dumped->catalog->kinds) {
-        if (typed != NULL ? kind != typed : !path_names(reading, kind))
+    struct dumped *dumped = reading->dumped;
+    dumped->things_read++;
+    reading->accounted_for = true;
+    LIST_EACH (const struct kind, kind, &dumped->catalog->kinds) {
+        if (typed != NULL ? kind != typed : !list_has(&reading->named_kinds, kind))
             continue;
-        struct coverage *coverage = coverage_of(reading->dumped, kind);
-        coverage->everywhere |=
-            !kind->namespaced || reading->parts.count <= (reading->entry->in_archive ? 2U : 1U);
+        if (dumped_at_top(dumped, reading->entry))
+            dumped_cover(dumped, kind, NULL);
         LIST_EACH (const char, part, &reading->parts)
-            list_push_new_text(&coverage->namespaces, &reading->dumped->memory, part);
+            dumped_cover(dumped, kind, part);
     }
+}
+
+static void end_list(struct file_reading *reading, const char *api_version, const char *item_kind)
+{
+    release_held(reading);
+    /* The apiVersion of a plain List is not that of its items. */
+    if (text_empty(item_kind))
+        api_version = "";
+    LIST_EACH (const struct doc, item, &reading->untyped)
+        take_object(reading, item, api_version, item_kind, true);
+    if (reading->items == 0)
+        take_empty_list(reading, catalog_by_type(reading->dumped->catalog, api_version, item_kind));
+    reading->untyped = (struct list){0};
+    reading->items = 0;
+}
+
+/* kubectl writes a list's kind after its items, and YAML that is cut short is still valid. */
+static bool is_cut_short(const struct doc *list)
+{
+    return doc_get(list, "apiVersion") != NULL && doc_get(list, "kind") == NULL;
+}
+
+static void take_list(struct file_reading *reading, const struct doc *list)
+{
+    if (is_cut_short(list)) {
+        /* Half an object could raise a false alarm. A lone one is more likely an excerpt. */
+        bool is_excerpt = reading->items == 1 && reading->entry->named;
+        if (!is_excerpt)
+            builder_clear(&reading->held);
+        complain(reading, is_excerpt ? "the list is cut short: it has no `kind: List`"
+                                     : "the list is cut short, so its last item is left out");
+    }
+    const char *name = doc_text(list, "kind");
+    size_t length = text_ends(name, "List") ? strlen(name) - strlen("List") : 0;
+    end_list(reading, doc_text(list, "apiVersion"), arena_slice(&reading->memory, name, length));
 }
 
 static void take_document(void *owner, const struct doc *document)
 {
     struct file_reading *reading = owner;
-    const char *api_version = doc_text(document, "apiVersion");
     const char *kind_name = doc_text(document, "kind");
     if (doc_type(document) == DOC_ARRAY) {
         DOC_EACH (item, document)
             take_item(reading, item);
+        end_list(reading, "", "");
     } else if (text_ends(kind_name, "List") || doc_get(document, "items") != NULL) {
-        const char *item_kind =
-            arena_slice(&reading->memory, kind_name,
-                        strlen(kind_name) - (text_ends(kind_name, "List") ? strlen("List") : 0));
-        LIST_EACH (const struct doc, item, &reading->untyped)
-            take_object(reading, item, api_version, item_kind, true);
-        if (reading->items == 0)
-            take_empty_list(reading,
-                            catalog_by_type(reading->dumped->catalog, api_version, item_kind));
+        take_list(reading, document);
     } else {
-        take_object(reading, document, api_version, kind_name, false);
+        take_object(reading, document, doc_text(document, "apiVersion"), kind_name, false);
     }
-    reading->untyped = (struct list){0};
-    reading->items = 0;
 }
 
 static void take_problem(void *owner, const struct error *problem)
 {
     struct file_reading *reading = owner;
-    const char *message =
-        arena_printf(&reading->memory, "%s: %s", reading->entry->label, problem->message);
-    dumped_complain(reading->dumped, message);
-
-    /* What the file was to hold is now only partly known, and proves no absence. */
-    LIST_EACH (const struct kind, kind, &reading->dumped->catalog->kinds) {
-        if (path_names(reading, kind))
-            coverage_of(reading->dumped, kind)->damage =
-                arena_text(&reading->dumped->memory, message);
-    }
+    complain(reading, problem->message);
+    /* The items before the damage are sound, and their path may still tell their kind. */
+    if (reading->items > 0)
+        end_list(reading, "", "");
 }
 
-size_t dumped_read_objects(struct dumped *dumped, const struct walk_entry *entry,
-                           const struct buffer *text, struct buffer *leftover)
+/* These are kubectl's and Go's ways of saying that there was nothing to collect. */
+static bool says_none(const char *text)
 {
-    struct file_reading reading = {.dumped = dumped, .entry = entry};
-    reading.parts = text_split(&reading.memory, entry->path, "/");
+    return text_starts(text, "No resources found") || text_starts(text, "null") ||
+           text_starts(text, "error: the server doesn't have a resource type");
+}
+
+/* No line looked like the start of an object. It may be flow style, or simply broken. */
+static void read_whole(struct file_reading *reading)
+{
+    const char *text = buffer_text(reading->text);
+    struct yaml_reader whole = {
+        .take_item = take_item, .take_document = take_document, .owner = reading};
+    struct error problem;
+    if (text_starts(text, "Error from server") || text_starts(text, "error: "))
+        complain(reading, arena_printf(&reading->memory, "holds an error in place of objects: %s",
+                                       text_until(&reading->memory, text, "\r\n")));
+    else if (!yaml_read(text, reading->text->length, &whole, &problem))
+        take_problem(reading, &problem);
+}
+
+void dumped_read_objects(struct dumped *dumped, const struct walk_entry *entry,
+                         const struct buffer *text, struct buffer *leftover)
+{
+    struct file_reading reading = {.dumped = dumped, .entry = entry, .text = text};
+    struct arena *memory = &reading.memory;
+    bool claims_objects = layout_may_hold_objects(entry->path);
+    if (claims_objects && says_none(buffer_text(text)))
+        return;
+
+    reading.parts = text_split(memory, entry->path, "/");
     char *extension = reading.parts.count > 0 ? strrchr(list_last(&reading.parts), '.') : NULL;
-    bool claims_format = extension != NULL && text_is_any(extension, ".yaml|.yml|.json");
-    if (claims_format)
+    if (extension != NULL)
         *extension = '\0';
+    LIST_EACH (const struct kind, kind, &dumped->catalog->kinds) {
+        if (layout_names_kind(entry->path, kind, PARTS_THAT_NAME))
+            list_push(&reading.named_kinds, memory, kind);
+    }
 
     struct section_reader reader = {.take_item = take_item,
                                     .take_document = take_document,
                                     .take_problem = take_problem,
                                     .owner = &reading,
                                     .leftover = leftover};
-    size_t sections = sections_read(buffer_text(text), text->length, &reader);
-
-    /* No line looked like the start of an object. It may be flow style, or simply broken. */
-    if (sections == 0 && claims_format) {
-        struct yaml_reader whole = {
-            .take_item = take_item, .take_document = take_document, .owner = &reading};
-        struct error problem;
-        if (!yaml_read(buffer_text(text), text->length, &whole, &problem))
-            take_problem(&reading, &problem);
+    if (sections_read(buffer_text(text), text->length, &reader) == 0 && claims_objects) {
+        read_whole(&reading);
         if (leftover != NULL)
             buffer_truncate(leftover, 0);
     }
-    arena_clear(&reading.memory);
-    return sections;
-}
 
-static enum sight captured_sight(const struct doc *feed, const char **problem)
-{
-    *problem = doc_text(feed, "problem");
-    return sight_named(doc_text(feed, "sight"));
-}
-
-enum sight dumped_sight(const struct dumped *dumped, const struct query *query,
-                        const char **problem)
-{
-    struct arena scratch = {0};
-    const struct doc *captured =
-        doc_find(doc_at(dumped->manifest, "feeds"), "query", query_key(&scratch, query));
-    const struct coverage *coverage =
-        map_get(&dumped->coverage, kind_resource(&scratch, query->kind));
-    arena_clear(&scratch);
-
-    /* A capture holds what was asked for then, and so no whole kind. */
-    *problem = coverage != NULL ? coverage->damage : NULL;
-    if (dumped->manifest != NULL && *problem == NULL)
-        return captured != NULL ? captured_sight(captured, problem) : SIGHT_NOT_COLLECTED;
-    if (coverage == NULL || *problem != NULL)
-        return SIGHT_NOT_COLLECTED;
-    bool covered = text_empty(query->namespace)
-                       ? coverage->namespaces.count > 0
-                       : list_has_text(&coverage->namespaces, query->namespace);
-    return covered || coverage->everywhere ? SIGHT_LIVE : SIGHT_NOT_COLLECTED;
+    /* A dump has many files that are none of our business, but this one promised something. */
+    bool promised = entry->named || reading.named_kinds.count > 0;
+    if (promised && text->length == 0)
+        complain(&reading, "the file is empty");
+    else if (promised && claims_objects && !reading.accounted_for)
+        complain(&reading, "holds no Kubernetes object");
+    builder_clear(&reading.held);
+    arena_clear(memory);
 }

@@ -1,6 +1,7 @@
 #include "sections.h"
 
 #include "midwatch/base/text.h"
+#include "midwatch/base/unicode.h"
 #include "midwatch/doc/framer.h"
 #include "midwatch/doc/json.h"
 #include "midwatch/doc/yaml.h"
@@ -30,14 +31,32 @@ static bool line_has(const struct cursor *cursor, const char *part)
     return memmem(cursor->at, (size_t)(line_end(cursor) - cursor->at), part, strlen(part)) != NULL;
 }
 
-/* One bit for each key that a Kubernetes object may start with; 0 for any other line. */
+enum top_key {
+    KEY_API_VERSION = 1 << 0,
+    KEY_KIND = 1 << 1,
+    KEY_METADATA = 1 << 2,
+    KEY_ITEMS = 1 << 3,
+    KEY_SPEC = 1 << 4,
+    KEY_STATUS = 1 << 5,
+};
+
+/* For a line with a key that a Kubernetes object may start with; 0 for any other. */
 static unsigned top_key(const char *line)
 {
-    static const char *const keys[] = {
-        "apiVersion:", "kind:", "metadata:", "items:", "spec:", "status:"};
+    static const struct {
+        const char *start;
+        enum top_key key;
+    } keys[] = {
+        {"apiVersion:", KEY_API_VERSION},
+        {"kind:", KEY_KIND},
+        {"metadata:", KEY_METADATA},
+        {"items:", KEY_ITEMS},
+        {"spec:", KEY_SPEC},
+        {"status:", KEY_STATUS},
+    };
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        if (text_starts(line, keys[i]))
-            return 1U << i;
+        if (text_starts(line, keys[i].start))
+            return keys[i].key;
     }
     return 0;
 }
@@ -54,6 +73,13 @@ static bool has_key_shape(const char *line)
            strchr(" \r\n", line[length + 1]) != NULL;
 }
 
+/* A log's or kubectl's, pasted right under the YAML. */
+static bool is_complaint(const char *line)
+{
+    return text_starts(line, "error: ") || text_starts(line, "fatal: ") ||
+           text_starts(line, "panic: ");
+}
+
 static bool is_prompt(const struct cursor *cursor, const char *line)
 {
     size_t word = strcspn(line, " \r\n");
@@ -62,38 +88,108 @@ static bool is_prompt(const struct cursor *cursor, const char *line)
            line_has(cursor, "]#") || line_has(cursor, "kubectl ");
 }
 
-/* A stray line that is not clearly the end is left in, for the parser to complain of. */
-static bool ends_yaml(const struct cursor *cursor, size_t indent, bool after_blank,
-                      unsigned *keys_seen)
+struct yaml_extent {
+    size_t indent;
+    unsigned keys_seen;
+    bool after_blank;
+    /* Stray lines before this are known to be inside the YAML. */
+    const char *goes_on_at;
+};
+
+static bool is_separator(const char *line)
+{
+    return text_starts(line, "---") || text_starts(line, "```") || text_starts(line, "====");
+}
+
+/* Whether more of the same YAML follows the stray lines that start at the cursor. */
+static bool goes_on(struct cursor cursor, struct yaml_extent *extent)
+{
+    if (cursor.at < extent->goes_on_at)
+        return true;
+    for (next_line(&cursor); cursor.at < cursor.end; next_line(&cursor)) {
+        size_t spaces = strspn(cursor.at, " ");
+        const char *line = cursor.at + spaces;
+        bool outermost = spaces <= extent->indent;
+        bool starts_anew = outermost && (top_key(line) & extent->keys_seen) != 0;
+        if (is_blank(line) || is_separator(line) || starts_anew)
+            return false;
+        if (top_key(line) != 0 || text_starts(line, "- ") || (!outermost && has_key_shape(line))) {
+            extent->goes_on_at = cursor.at;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A stray line in the middle is left in, for the parser to complain of: half an object misleads. */
+static bool ends_yaml(const struct cursor *cursor, struct yaml_extent *extent)
 {
     size_t spaces = strspn(cursor->at, " ");
     const char *line = cursor->at + spaces;
-    if (spaces > indent || is_blank(line) || *line == '#' || text_starts(line, "- "))
+    bool is_inside = spaces > extent->indent || is_blank(line) || *line == '#' || *line == '\t';
+    if (is_inside)
         return false;
-    if (text_starts(line, "---") || text_starts(line, "```") || text_starts(line, "====") ||
-        (*keys_seen & top_key(line)) != 0)
+    if (text_starts(line, "- "))
+        return extent->after_blank && extent->keys_seen != 0 &&
+               (extent->keys_seen & KEY_ITEMS) == 0;
+    if (is_separator(line) || (extent->keys_seen & top_key(line)) != 0)
         return true;
-    *keys_seen |= top_key(line);
-    return !has_key_shape(line) && (after_blank || spaces < indent || is_prompt(cursor, line));
+    extent->keys_seen |= top_key(line);
+    if (top_key(line) != 0 || (has_key_shape(line) && !is_complaint(line)))
+        return false;
+    return extent->after_blank || is_prompt(cursor, line) || !goes_on(*cursor, extent);
 }
 
-static void read_yaml(struct cursor *cursor, const struct section_reader *reader)
+/* A log may have a line such as "status: 403", which is no object. */
+static bool is_object(const char *first_line, unsigned keys_seen)
 {
-    struct cursor start = *cursor;
-    size_t indent = strspn(cursor->at, " ");
-    unsigned keys_seen = 0;
-    for (bool after_blank = false;
-         cursor->at < cursor->end && !ends_yaml(cursor, indent, after_blank, &keys_seen);
-         next_line(cursor))
-        after_blank = is_blank(cursor->at);
+    bool has_two_keys = (keys_seen & (keys_seen - 1)) != 0;
+    return has_two_keys || keys_seen == KEY_ITEMS || text_starts(first_line, "- ");
+}
 
+static void parse_yaml(const struct cursor *start, const char *end,
+                       const struct section_reader *reader)
+{
     struct yaml_reader yaml = {.take_item = reader->take_item,
                                .take_document = reader->take_document,
                                .owner = reader->owner,
-                               .lines_before = start.line};
+                               .lines_before = start->line};
+    const char *text = start->at;
+    size_t length = (size_t)(end - text);
+
+    /* One accent in a comment, saved in a Windows code page, must not cost the whole file. */
+    struct buffer mended = {0};
+    if (unicode_mend_invalid(text, length, &mended)) {
+        text = mended.bytes;
+        length = mended.length;
+    }
     struct error problem;
-    if (!yaml_read(start.at, (size_t)(cursor->at - start.at), &yaml, &problem))
+    if (!yaml_read(text, length, &yaml, &problem))
         reader->take_problem(reader->owner, &problem);
+    buffer_clear(&mended);
+}
+
+static void leave_over(const struct section_reader *reader, const char *start, const char *end)
+{
+    if (reader->leftover != NULL)
+        buffer_add(reader->leftover, start, (size_t)(end - start));
+}
+
+/* Returns whether the lines that it passed were YAML after all. */
+static bool read_yaml(struct cursor *cursor, const struct section_reader *reader)
+{
+    struct cursor start = *cursor;
+    struct yaml_extent extent = {.indent = strspn(start.at, " "), .goes_on_at = start.at};
+    while (cursor->at < cursor->end && !ends_yaml(cursor, &extent)) {
+        extent.after_blank = is_blank(cursor->at);
+        next_line(cursor);
+    }
+    if (!is_object(start.at + extent.indent, extent.keys_seen)) {
+        leave_over(reader, start.at, cursor->at);
+        return false;
+    }
+    parse_yaml(&start, cursor->at, reader);
+    return true;
 }
 
 struct json_section {
@@ -156,15 +252,33 @@ static void read_json(struct cursor *cursor, const struct section_reader *reader
     framer_clear(&framer);
 }
 
-/* A log's JSON records start with a brace too, but are no objects. */
+/* A log may hold JSON too, as records or spread over lines, but with other keys. */
 static bool starts_json(const struct cursor *cursor, const char *line)
 {
+    enum {
+        LOOK_AHEAD = 2048
+    };
     if (*line != '{' && *line != '[')
         return false;
-    bool object_on_one_line =
-        (line_has(cursor, "\"apiVersion\"") || line_has(cursor, "\"items\"")) &&
-        !line_has(cursor, "\"msg\"");
-    return is_blank(line + 1) || ((*line == '{' || line[1] == '{') && object_on_one_line);
+    const char *first_key = line + (*line == '[');
+    first_key += strspn(first_key, " \t\r\n");
+    first_key += *first_key == '{';
+    first_key += strspn(first_key, " \t\r\n");
+    if (text_starts(first_key, "\"apiVersion\"") || text_starts(first_key, "\"items\"") ||
+        text_starts(first_key, "\"kind\"") || text_starts(first_key, "\"metadata\""))
+        return true;
+    if (*first_key != '"')
+        return false;
+    if (!is_blank(line + 1))
+        return line_has(cursor, "\"apiVersion\"") && !line_has(cursor, "\"msg\"");
+    size_t left = (size_t)(cursor->end - line);
+    const char *key = "\"apiVersion\"";
+    return memmem(line, left < LOOK_AHEAD ? left : LOOK_AHEAD, key, strlen(key)) != NULL;
+}
+
+static bool starts_yaml(const char *line)
+{
+    return top_key(text_starts(line, "- ") ? line + strlen("- ") : line) != 0;
 }
 
 size_t sections_read(const char *text, size_t length, const struct section_reader *reader)
@@ -174,19 +288,18 @@ size_t sections_read(const char *text, size_t length, const struct section_reade
     bool in_log = false;
     while (cursor.at < cursor.end) {
         const char *line = cursor.at + strspn(cursor.at, " ");
-        if (text_starts(line, "==== "))
-            in_log = text_starts(line, "==== START");
+        if (in_log)
+            in_log = !line_has(&cursor, "==== END logs ");
+        else
+            in_log = text_starts(line, "==== START logs ");
 
-        if (!in_log &&
-            (top_key(line) != 0 || (text_starts(line, "- ") && top_key(line + 2) != 0))) {
-            read_yaml(&cursor, reader);
-            count++;
+        if (!in_log && starts_yaml(line)) {
+            count += read_yaml(&cursor, reader);
         } else if (!in_log && starts_json(&cursor, line)) {
             read_json(&cursor, reader);
             count++;
         } else {
-            if (reader->leftover != NULL)
-                buffer_add(reader->leftover, cursor.at, (size_t)(line_end(&cursor) - cursor.at));
+            leave_over(reader, cursor.at, line_end(&cursor));
             next_line(&cursor);
         }
     }

@@ -82,6 +82,7 @@ bool walk_read_text(const struct walk_entry *entry, struct buffer *contents, str
                              entry->label, UNPACKED_LIMIT >> 20);
     }
     unicode_normalise(contents);
+    unicode_mend_pasted(contents);
     return true;
 }
 
@@ -102,41 +103,64 @@ static struct archive *open_archive(const struct walk_root *root)
     return archive;
 }
 
+/* Hidden files are left out as in a folder, and with them what macOS adds to a zip. */
+static bool is_hidden(const char *path)
+{
+    return *path == '.' || text_has(path, "/.");
+}
+
+static void visit_member(const struct walk_root *root, const struct walk_visitor *visitor,
+                         const char *path, struct member *member)
+{
+    while (text_starts(path, "./") || text_starts(path, "../"))
+        path = text_after(path, "/");
+    if (is_hidden(path))
+        return;
+
+    struct arena scratch = {0};
+    struct walk_entry entry = {.path = path,
+                               .label = arena_printf(&scratch, "%s:%s", root->path, path),
+                               .in_archive = true,
+                               .size = member->size,
+                               .read = read_member,
+                               .handle = member};
+    visitor->visit(visitor->owner, &entry);
+    arena_clear(&scratch);
+}
+
+static bool walk_members(const struct walk_root *root, struct archive *archive,
+                         const struct walk_visitor *visitor, struct error *error)
+{
+    int64_t bytes = 0;
+    for (size_t count = 0;; count++) {
+        struct archive_entry *header = NULL;
+        int status = archive_read_next_header(archive, &header);
+        if (status == ARCHIVE_EOF)
+            return true;
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+            return error_set(error, "%s: a damaged archive: %s", root->path,
+                             text_or(archive_error_string(archive), "it is cut short"));
+
+        struct member member = {.archive = archive, .size = archive_entry_size(header)};
+        if (count >= MOST_ENTRIES || member.size > archive_limit - bytes)
+            return error_set(error, "%s: beyond the limit of %d entries or 16 GiB", root->path,
+                             MOST_ENTRIES);
+        bytes += member.size > 0 ? member.size : 0;
+
+        const char *path = archive_entry_pathname(header);
+        if (archive_entry_filetype(header) == AE_IFREG && path != NULL)
+            visit_member(root, visitor, path, &member);
+    }
+}
+
 static bool walk_archive(const struct walk_root *root, const struct walk_visitor *visitor,
                          struct error *error)
 {
     struct archive *archive = open_archive(root);
-    struct archive_entry *header = NULL;
-    int64_t bytes = 0;
-    bool whole = true;
-    for (size_t count = 0; whole; count++) {
-        int status = archive_read_next_header(archive, &header);
-        if (status == ARCHIVE_EOF)
-            break;
-        if (status < ARCHIVE_WARN) {
-            whole = error_set(error, "%s: %s", root->path,
-                              text_or(archive_error_string(archive), "a damaged archive"));
-            break;
-        }
-        struct member member = {.archive = archive, .size = archive_entry_size(header)};
-        const char *path = archive_entry_pathname(header);
-        if (count >= MOST_ENTRIES || member.size > archive_limit - bytes) {
-            whole = error_set(error, "%s: beyond the limit of %d entries or 16 GiB", root->path,
-                              MOST_ENTRIES);
-        } else if (archive_entry_filetype(header) == AE_IFREG && path != NULL &&
-                   text_tail(path, '/')[0] != '.') {
-            struct arena scratch = {0};
-            path += text_starts(path, "./") ? 2 : 0;
-            struct walk_entry entry = {.path = path,
-                                       .label = arena_printf(&scratch, "%s:%s", root->path, path),
-                                       .in_archive = true,
-                                       .read = read_member,
-                                       .handle = &member};
-            visitor->visit(visitor->owner, &entry);
-            arena_clear(&scratch);
-            bytes += member.size > 0 ? member.size : 0;
-        }
-    }
+    bool whole = archive_errno(archive) == 0
+                     ? walk_members(root, archive, visitor, error)
+                     : error_set(error, "%s: not a readable zip or tar archive: %s", root->path,
+                                 text_or(archive_error_string(archive), "damaged"));
     archive_read_free(archive);
     return whole;
 }
@@ -156,9 +180,14 @@ static bool walk_folder(const char *folder, size_t root_length, int depth,
         struct walk_entry entry = {.path = path + root_length + (path[root_length] == '/'),
                                    .label = path,
                                    .read = read_file};
-        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
             whole = walk_folder(path, root_length, depth + 1, visitor, error) && whole;
-        else if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            continue;
+        }
+        /* A link that leads nowhere is visited too, so that reading it names it. */
+        bool exists = stat(path, &status) == 0;
+        entry.size = exists ? status.st_size : 0;
+        if (!exists || S_ISREG(status.st_mode))
             visitor->visit(visitor->owner, &entry);
     }
     arena_clear(&scratch);

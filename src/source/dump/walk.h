@@ -5,6 +5,8 @@
 #include "midwatch/base/buffer.h"
 #include "midwatch/base/error.h"
 
+#include <stdint.h>
+
 struct walk_entry {
     /* Within the folder or archive; for a lone file, its name. */
     const char *path;
@@ -13,6 +15,8 @@ struct walk_entry {
     /* The user named this very file. */
     bool named;
     bool in_archive;
+    /* In bytes, as stored; 0 where it is not known. */
+    int64_t size;
     bool (*read)(const struct walk_entry *entry, struct buffer *contents, struct error *error);
     void *handle;
 };

@@ -1,0 +1,92 @@
+/* Where a dump collected each kind, which is where a missing object proves anything. */
+#include "dumped.h"
+
+#include "midwatch/base/text.h"
+
+struct coverage {
+    bool everywhere;
+    struct list namespaces;
+    /* Why a file of this kind could not be read whole, or NULL. */
+    const char *damage;
+};
+
+static struct coverage *coverage_of(struct dumped *dumped, const struct kind *kind)
+{
+    struct arena scratch = {0};
+    const char *resource = kind_resource(&scratch, kind);
+    struct coverage *coverage = map_get(&dumped->coverage, resource);
+    if (coverage == NULL) {
+        coverage = arena_alloc(&dumped->memory, sizeof *coverage);
+        map_put(&dumped->coverage, &dumped->memory, arena_text(&dumped->memory, resource),
+                coverage);
+    }
+    arena_clear(&scratch);
+    return coverage;
+}
+
+void dumped_cover(struct dumped *dumped, const struct kind *kind, const char *namespace)
+{
+    struct coverage *coverage = coverage_of(dumped, kind);
+    if (namespace != NULL && kind->namespaced)
+        list_push_new_text(&coverage->namespaces, &dumped->memory, namespace);
+    else
+        coverage->everywhere = true;
+}
+
+void dumped_distrust(struct dumped *dumped, const struct kind *kind, const char *problem)
+{
+    struct coverage *coverage = coverage_of(dumped, kind);
+    if (coverage->damage == NULL)
+        coverage->damage = arena_text(&dumped->memory, problem);
+}
+
+void dumped_lose_file(struct dumped *dumped, const char *path, const char *problem)
+{
+    /* The deepest that a layout puts a kind's name is pods/POD/POD.yaml. */
+    enum {
+        PARTS_THAT_NAME = 3
+    };
+    dumped_complain(dumped, problem);
+    LIST_EACH (const struct kind, kind, &dumped->catalog->kinds) {
+        if (path == NULL || layout_names_kind(path, kind, PARTS_THAT_NAME))
+            dumped_distrust(dumped, kind, problem);
+    }
+}
+
+static enum sight captured_sight(const struct doc *feed, const char **problem)
+{
+    if (feed == NULL)
+        return SIGHT_NOT_COLLECTED;
+    *problem = doc_text(feed, "problem");
+    return sight_named(doc_text(feed, "sight"));
+}
+
+static bool covers(const struct coverage *coverage, const char *namespace)
+{
+    if (coverage == NULL)
+        return false;
+    if (coverage->everywhere)
+        return true;
+    if (text_empty(namespace))
+        return coverage->namespaces.count > 0;
+    return list_has_text(&coverage->namespaces, namespace);
+}
+
+enum sight dumped_sight(const struct dumped *dumped, const struct query *query,
+                        const char **problem)
+{
+    struct arena scratch = {0};
+    const struct doc *captured =
+        doc_find(doc_at(dumped->manifest, "feeds"), "query", query_key(&scratch, query));
+    const struct coverage *coverage =
+        map_get(&dumped->coverage, kind_resource(&scratch, query->kind));
+    arena_clear(&scratch);
+
+    *problem = coverage != NULL ? coverage->damage : NULL;
+    if (*problem != NULL)
+        return SIGHT_NOT_COLLECTED;
+    /* A capture holds what was asked for then, and so no whole kind. */
+    if (dumped->manifest != NULL)
+        return captured_sight(captured, problem);
+    return covers(coverage, query->namespace) ? SIGHT_LIVE : SIGHT_NOT_COLLECTED;
+}
