@@ -276,6 +276,12 @@ struct write *draft_patch(struct draft *draft, const struct kind *kind, const st
     struct write *write =
         add_write(draft, VERB_PATCH, "patch", kind, raw,
                   draft_say(draft, " --type merge -p %s", text_shell_quote(arena, shown)));
+
+    /* Pasted as it stands, the command would write the mask over the credential. */
+    struct list *commands = &draft->proposal.commands;
+    if (text_has(shown, REDACTED))
+        commands->items[commands->count - 1] = arena_printf(
+            arena, "# fill in the masked values: %s", (const char *)list_last(commands));
     write->body = patch;
     draft_show_changes(draft, raw, edit_merge(arena, raw, patch));
     return write;

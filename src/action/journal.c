@@ -21,6 +21,11 @@ enum {
     ENTRY_LIMIT = 64 << 20
 };
 
+const char *entry_target_name(const struct entry *entry)
+{
+    return text_tail(text_tail(entry->target, ' '), '/');
+}
+
 const char *journal_folder(struct arena *arena)
 {
     return file_resolve(arena, file_state_folder(arena), "journal");
@@ -114,13 +119,12 @@ static bool make_entry_folder(struct arena *arena, struct entry *entry, struct e
     }
 }
 
-/* A Job is not backed up: its controller makes it, and a copy could not be applied. */
 static bool write_manifests(struct arena *arena, const struct entry *entry, struct error *error)
 {
     struct buffer backup = {0};
     bool written = true;
     LIST_EACH (const struct write, write, &entry->writes) {
-        if (write->before != NULL && !text_is(doc_text(write->before, "kind"), "Job"))
+        if (write->before != NULL && !write_is_to_job(write))
             buffer_printf(&backup, "---\n%s",
                           yaml_format(arena, manifest_of(arena, write->before)));
         if (write->verb == VERB_CREATE) {
@@ -232,8 +236,7 @@ bool journal_interrupted(const struct entry *entry)
 
 bool journal_is_for(const struct entry *entry, const struct cluster *cluster)
 {
-    /* A context's name proves nothing, and an address little where the cluster can say who it is.
-     */
+    /* A context's name proves nothing; an address serves only where the identity is hidden. */
     if (!text_empty(entry->identity) && !text_empty(cluster->details.identity))
         return text_is(entry->identity, cluster->details.identity);
     return !text_empty(entry->server) && text_is(entry->server, cluster->details.server);

@@ -13,6 +13,8 @@ struct history {
     const struct doc *before;
     /* NULL if it was left deleted. */
     const struct doc *after;
+    /* If the object is missing now, that may be this entry's doing. */
+    bool left_missing;
 };
 
 static struct list histories_of(struct draft *draft)
@@ -20,7 +22,8 @@ static struct list histories_of(struct draft *draft)
     struct list histories = {0};
     struct map by_path = {0};
     LIST_EACH (const struct write, write, draft->order->undo) {
-        if (!write_changes_cluster(write) || write->state == WRITE_PENDING)
+        bool took_effect = write->state == WRITE_DONE || write->state == WRITE_SENT;
+        if (!write_changes_cluster(write) || !took_effect || write_is_to_job(write))
             continue;
         struct history *history = map_get(&by_path, write->path);
         if (history == NULL) {
@@ -30,9 +33,11 @@ static struct list histories_of(struct draft *draft)
             map_put(&by_path, draft->arena, write->path, history);
             list_push(&histories, draft->arena, history);
         }
+        if (write->verb == VERB_DELETE || write->state == WRITE_DONE)
+            history->left_missing = write->verb == VERB_DELETE;
         if (write->state == WRITE_DONE)
             history->after = write->after;
-        else if (write->state == WRITE_SENT && write->verb != VERB_DELETE)
+        else if (write->verb != VERB_DELETE)
             history->after = edit_merge(draft->arena, history->after, write->body);
     }
     return histories;
@@ -60,16 +65,21 @@ static void restore_object(struct draft *draft, const struct history *history)
     struct arena *arena = draft->arena;
     const struct kind *kind = catalog_by_type(
         draft->catalog, doc_text(history->before, "apiVersion"), doc_text(history->before, "kind"));
-    const struct reply *reply = kind != NULL && kind != &kind_job
-                                    ? draft_ask(draft, (struct request){.path = history->path})
-                                    : NULL;
+    if (kind == NULL)
+        return;
+    const struct reply *reply = draft_ask(draft, (struct request){.path = history->path});
     if (reply == NULL)
         return;
 
     const char *what =
         draft_say(draft, "%s %s", kind->name, doc_text(history->before, "metadata.name"));
     const struct doc *saved = manifest_of(arena, history->before);
-    if (reply_is(reply, 404) && kind != &kind_node) {
+    if (reply_is(reply, 404) && !history->left_missing) {
+        draft_refuse(draft, "%s has been deleted since. Its backup is in the journal", what);
+        return;
+    }
+    if (reply_is(reply, 404)) {
+        draft->proposal.reversible = false;
         draft_create(draft, kind, saved);
         draft_tell(draft, "%s does not exist, and is created from its backup.", what);
         return;
@@ -80,7 +90,7 @@ static void restore_object(struct draft *draft, const struct history *history)
     }
 
     const struct doc *undo = edit_make_patch(arena, manifest_of(arena, history->after), saved);
-    if (doc_first(undo) == NULL || manifest_satisfies(arena, reply->raw, undo))
+    if (doc_first(undo) == NULL || manifest_has_patch(arena, reply->raw, undo))
         return;
     if (changed_since(arena, history, reply->raw, undo))
         draft_refuse(draft,
@@ -99,6 +109,8 @@ static void prepare(struct draft *draft)
     struct list histories = histories_of(draft);
     LIST_EACH (const struct history, history, &histories)
         restore_object(draft, history);
+    draft_warn(draft,
+               "Controllers act on it at once: a changed Plan's running Jobs may be killed.");
     if (draft->offline)
         draft_refuse(draft, "a restore cannot be previewed without the cluster");
     if (draft->proposal.writes.count == 0)

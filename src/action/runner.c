@@ -39,6 +39,13 @@ static struct runner_move stop(struct runner *runner, enum runner_status status,
     return (struct runner_move){.status = status};
 }
 
+/* Leaves the entry open, so that the next run offers to finish it. */
+static struct runner_move suspend(struct runner *runner, const struct write *write, const char *why)
+{
+    return stop(runner, RUNNER_SUSPENDED, "running",
+                arena_printf(runner->arena, "%s has not gone through: %s", write->title, why));
+}
+
 static bool anything_sent(const struct runner *runner)
 {
     LIST_EACH (const struct write, write, &runner->entry->writes) {
@@ -55,7 +62,7 @@ static struct runner_move check(struct runner *runner, const struct write *write
                                 .delay_ms = delay_ms};
 }
 
-static struct runner_move send(struct runner *runner, struct write *write, int64_t delay_ms)
+static struct runner_move send(struct runner *runner, struct write *write)
 {
     /* Once under way it goes on even if the disk fills: stopping half-way would lose more. */
     bool first = !anything_sent(runner);
@@ -80,7 +87,6 @@ static struct runner_move send(struct runner *runner, struct write *write, int64
                 ? path
                 : arena_printf(arena, "%s?fieldValidation=Strict&fieldManager=midwatch", path),
         .request.body = json_format(arena, write_payload(arena, write, runner->current)),
-        .delay_ms = delay_ms,
     };
 }
 
@@ -96,8 +102,9 @@ static const struct doc *made_earlier(const struct runner *runner, const struct 
 
 static const struct doc *expected(const struct runner *runner, const struct write *write)
 {
-    return write->before != NULL || write->verb == VERB_CREATE ? write->before
-                                                               : made_earlier(runner, write);
+    if (write->verb == VERB_DELETE && write->before == NULL)
+        return made_earlier(runner, write);
+    return write->before;
 }
 
 static struct runner_move conclude(struct runner *runner)
@@ -129,7 +136,7 @@ static struct runner_move begin_step(struct runner *runner, int64_t now_ms)
         runner->refused = false;
         if (write->state == WRITE_SENT || !write_changes_cluster(write))
             return check(runner, write, 0);
-        return send(runner, write, 0);
+        return send(runner, write);
     }
     return conclude(runner);
 }
@@ -158,31 +165,33 @@ static bool same_uid(const struct doc *left, const struct doc *right)
     return text_is(doc_text(left, "metadata.uid"), doc_text(right, "metadata.uid"));
 }
 
-static bool is_being_replaced(const struct runner *runner, const struct write *create,
-                              const struct doc *found)
+/* The object that an earlier step deleted to make room for this one, or NULL. */
+static const struct doc *replaced_by(const struct runner *runner, const struct write *create)
 {
     LIST_EACH (const struct write, write, &runner->entry->writes) {
-        if (write->verb == VERB_DELETE && text_is(write->path, create->path) &&
-            same_uid(write->before, found))
-            return true;
+        if (write == create)
+            break;
+        if (write->verb == VERB_DELETE && text_is(write->path, create->path))
+            return write->before;
     }
-    return false;
+    return NULL;
 }
 
-static struct runner_move send_again(struct runner *runner, struct write *write, int64_t now_ms)
+/* Sends at once: the precondition has just been read, and a pause would only let it go stale. */
+static struct runner_move send_again(struct runner *runner, struct write *write)
 {
     /* A create that follows a delete is tried for as long as there is hope. */
-    if (runner->sends >= MOST_SENDS && write->verb != VERB_CREATE)
-        return fail(runner, write, "the server keeps failing the request", now_ms);
-    return send(runner, write, runner->sends > 1 ? RETRY_MS : 0);
+    if (runner->sends >= MOST_SENDS && replaced_by(runner, write) == NULL)
+        return suspend(runner, write, "the server keeps failing it");
+    return send(runner, write);
 }
 
 static struct runner_move judge_create(struct runner *runner, struct write *write,
                                        const struct doc *found, int64_t now_ms)
 {
     if (found == NULL)
-        return send_again(runner, write, now_ms);
-    if (is_being_replaced(runner, write, found))
+        return send_again(runner, write);
+    if (same_uid(replaced_by(runner, write), found))
         return check(runner, write, POLL_MS);
     if (!manifest_satisfies(runner->arena, doc_at(found, "spec"), doc_at(write->body, "spec")))
         return fail(runner, write,
@@ -197,9 +206,9 @@ static bool edited_by_another(struct runner *runner, const struct write *write,
                               const struct doc *found)
 {
     struct arena *arena = runner->arena;
-    const struct doc *before = manifest_of(arena, write->before);
-    if (write->before == NULL)
+    if (write->before == NULL || write_is_to_job(write))
         return false;
+    const struct doc *before = manifest_of(arena, write->before);
     if (doc_at(found, "metadata.generation") != NULL)
         return diff_all(arena, "", manifest_of(arena, found), before).count > 0;
 
@@ -218,7 +227,7 @@ static struct runner_move judge_change(struct runner *runner, struct write *writ
         return succeed(runner, write, NULL, now_ms);
 
     /* If the server turned the delete down, it was somebody else who took the object away. */
-    bool not_by_us = runner->refused && !text_is(doc_text(write->before, "kind"), "Job");
+    bool not_by_us = runner->refused && !write_is_to_job(write);
     if (!still_there && write->verb == VERB_DELETE && !not_by_us)
         return succeed(runner, write, NULL, now_ms);
     if (!still_there)
@@ -226,13 +235,13 @@ static struct runner_move judge_change(struct runner *runner, struct write *writ
                     found == NULL ? "somebody else has deleted it"
                                   : "it has been replaced by another object of the same name",
                     now_ms);
-    if (write->verb == VERB_PATCH && manifest_satisfies(runner->arena, found, write->body))
+    if (write->verb == VERB_PATCH && manifest_has_patch(runner->arena, found, write->body))
         return succeed(runner, write, found, now_ms);
     if (edited_by_another(runner, write, found))
         return fail(runner, write,
                     "somebody has changed it since the preview; it was left as it is", now_ms);
     runner->current = doc_copy(runner->arena, found);
-    return send_again(runner, write, now_ms);
+    return send_again(runner, write);
 }
 
 static struct runner_move judge_wait(struct runner *runner, struct write *write,
@@ -268,9 +277,7 @@ static struct runner_move on_checked(struct runner *runner, struct write *write,
     if (out_of_patience && write->verb == VERB_AWAIT_JOB)
         return fail(runner, write, text_or(reply->problem, "malformed JSON"), now_ms);
     if (out_of_patience)
-        return stop(runner, RUNNER_SUSPENDED, "running",
-                    arena_printf(runner->arena, "%s has not gone through: %s", write->title,
-                                 text_or(reply->problem, "the server keeps failing it")));
+        return suspend(runner, write, text_or(reply->problem, "the server keeps failing it"));
     if (!answered && (!reply_is(reply, 404) || write->verb == VERB_AWAIT_JOB))
         return check(runner, write, RETRY_MS);
 
@@ -291,9 +298,17 @@ static struct runner_move on_written(struct runner *runner, struct write *write,
                  reply->status != 401 && reply->status != 429;
     runner->refused = conflict && !runner->maybe_applied;
     runner->maybe_applied |= !reply->from_api || reply->status >= 500;
-    if (final && !conflict)
-        return fail(runner, write, reply->problem, now_ms);
-    return check(runner, write, conflict ? 0 : clock_later(POLL_MS, reply->retry_after_ms));
+    if (final && !conflict) {
+        bool object_at_stake = replaced_by(runner, write) != NULL ||
+                               (write->verb == VERB_DELETE && runner->maybe_applied);
+        return object_at_stake ? suspend(runner, write, reply->problem)
+                               : fail(runner, write, reply->problem, now_ms);
+    }
+
+    int64_t delay_ms = runner->sends > 2 ? RETRY_MS : POLL_MS;
+    if (conflict && runner->sends == 1)
+        delay_ms = 0;
+    return check(runner, write, clock_later(delay_ms, reply->retry_after_ms));
 }
 
 struct runner_move runner_advance(struct runner *runner, const struct reply *reply, int64_t now_ms)

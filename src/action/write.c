@@ -24,6 +24,11 @@ bool write_changes_cluster(const struct write *write)
     return write->verb <= VERB_DELETE;
 }
 
+bool write_is_to_job(const struct write *write)
+{
+    return text_is(doc_text(write->before, "kind"), "Job");
+}
+
 const char *write_collection(struct arena *arena, const struct write *write)
 {
     return file_folder_of(arena, write->path);
@@ -75,6 +80,17 @@ static bool only_removes(const struct doc *wanted)
     return doc_type(wanted) == DOC_OBJECT && doc_first(wanted) != NULL;
 }
 
+/* To a diff an empty value is no value, but a label or an annotation counts by being there. */
+static bool has_wanted_keys(const struct doc *raw, const struct doc *wanted, const char *section)
+{
+    DOC_EACH (member, doc_at(wanted, section)) {
+        bool is_there = doc_get(doc_at(raw, section), doc_key(member)) != NULL;
+        if (is_there != (doc_type(member) != DOC_NULL))
+            return false;
+    }
+    return true;
+}
+
 bool manifest_satisfies(struct arena *arena, const struct doc *raw, const struct doc *wanted)
 {
     struct list unmet = diff_unmet(arena, "", raw, wanted);
@@ -83,7 +99,18 @@ bool manifest_satisfies(struct arena *arena, const struct doc *raw, const struct
             !(difference->have == NULL && only_removes(difference->want)))
             return false;
     }
-    return true;
+    return has_wanted_keys(raw, wanted, "metadata.labels") &&
+           has_wanted_keys(raw, wanted, "metadata.annotations");
+}
+
+bool manifest_has_patch(struct arena *arena, const struct doc *raw, const struct doc *patch)
+{
+    struct list changes = diff_all(arena, "", raw, edit_merge(arena, raw, patch));
+    LIST_EACH (const struct difference, change, &changes) {
+        if (change->want == NULL)
+            return false;
+    }
+    return manifest_satisfies(arena, raw, patch);
 }
 
 void write_save(struct builder *out, const struct write *write)

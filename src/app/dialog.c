@@ -65,6 +65,13 @@ void dialog_proposal(struct page *page, const struct operation *operation)
 
     if (proposal->commands.count > 0)
         page_blank(page);
+    LIST_EACH (const struct write, write, &proposal->writes) {
+        if (write->verb != VERB_CREATE)
+            continue;
+        const char *note = page_say(page, "By hand, first write the new object to %s.yaml.",
+                                    text_tail(write->path, '/'));
+        page_paragraph(page, (struct span){"# ", ROLE_DIM}, (struct span){note, ROLE_DIM});
+    }
     add_list(page, "$ ", &proposal->commands, ROLE_DIM);
 }
 

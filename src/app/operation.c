@@ -2,6 +2,7 @@
 
 #include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
+#include "midwatch/doc/json.h"
 #include "outcome.h"
 
 #include <stdlib.h>
@@ -12,6 +13,7 @@ enum {
 };
 
 static void prepare(struct operation *operation);
+static void begin_writing(struct operation *operation);
 static void advance(struct operation *operation, const struct reply *reply);
 
 static const struct cluster *cluster_of(const struct operation *operation)
@@ -77,6 +79,50 @@ static void on_answer(void *owner, const struct reply *reply)
     prepare(operation);
 }
 
+static const char *describe_writes(struct arena *arena, const struct list *writes)
+{
+    struct buffer text = {0};
+    LIST_EACH (const struct write, write, writes) {
+        buffer_printf(&text, "%s %s\n", write->title, write->path);
+        if (write->body != NULL)
+            buffer_add_text(&text, json_format(arena, write->body));
+
+        /* Nodes, which have no generation, and Jobs are changed by controllers all the time. */
+        if (doc_at(write->before, "metadata.generation") != NULL && !write_is_to_job(write))
+            buffer_add_text(&text, json_format(arena, manifest_of(arena, write->before)));
+    }
+    return buffer_finish(&text, arena);
+}
+
+/* `name` is that of an object that may be harmed, or NULL. */
+static void await_user(struct operation *operation, const char *name)
+{
+    const char *cluster = operation->order.target.cluster;
+    if (!gate_policy(&operation->app->gate, cluster_of(operation)).is_protected)
+        operation->password = keep(operation, text_or(name, "yes"));
+    else if (name == NULL || text_is(name, cluster))
+        operation->password = cluster;
+    else
+        operation->password = arena_printf(&operation->memory, "%s/%s", cluster, name);
+    operation->stage = STAGE_READY;
+    app_tell_changed(operation->app);
+}
+
+static void take_proposal(struct operation *operation, const struct proposal *proposal)
+{
+    const char *writes = describe_writes(&operation->memory, &proposal->writes);
+    operation->proposal = *proposal;
+    if (operation->stage == STAGE_PREPARING) {
+        operation->agreed = writes;
+        await_user(operation, operation->order.action->destructive ? proposal->name : NULL);
+    } else if (text_is(writes, operation->agreed)) {
+        begin_writing(operation);
+    } else {
+        operation_end(operation, "refused",
+                      "something has changed since the preview, so nothing was sent; look again");
+    }
+}
+
 static void prepare(struct operation *operation)
 {
     struct app *app = operation->app;
@@ -85,6 +131,7 @@ static void prepare(struct operation *operation)
         operation_end(operation, "refused", "the cluster is no longer watched, or keeps changing");
         return;
     }
+    operation->proposal = (struct proposal){0};
     arena_clear(&operation->draft_memory);
     struct draft draft = {
         .arena = &operation->draft_memory,
@@ -108,10 +155,7 @@ static void prepare(struct operation *operation)
         operation->awaited_key = draft_request_key(&operation->memory, &draft.awaited);
         app->source->ops->send(app->source, &draft.awaited, on_answer, operation);
     } else {
-        operation->proposal = draft.proposal;
-        operation->proposal.name = keep(operation, draft.proposal.name);
-        operation->stage = STAGE_READY;
-        app_tell_changed(app);
+        take_proposal(operation, &draft.proposal);
     }
 }
 
@@ -139,10 +183,9 @@ static bool adopt_entry(struct operation *operation, const struct entry *given, 
 struct operation *operation_restore(struct app *app, const struct cluster *cluster,
                                     const struct entry *entry)
 {
-    struct operation *operation =
-        create(app, &(struct order){.action = &action_restore,
-                                    .target.cluster = cluster->name,
-                                    .input = text_tail(text_tail(entry->target, ' '), '/')});
+    struct operation *operation = create(app, &(struct order){.action = &action_restore,
+                                                              .target.cluster = cluster->name,
+                                                              .input = entry_target_name(entry)});
     if (!adopt_entry(operation, entry, &operation->undone))
         return operation;
     journal_release(&operation->undone);
@@ -182,7 +225,11 @@ struct operation *operation_resume(struct app *app, const struct cluster *cluste
                            "%s started this at %s, and was cut off. The object may be missing "
                            "until it is finished or restored.",
                            own->user, clock_format(memory, own->time)));
+    const char *endangered = NULL;
     LIST_EACH (const struct write, write, &own->writes) {
+        bool is_open = write->state == WRITE_PENDING || write->state == WRITE_SENT;
+        if (write->verb == VERB_DELETE && is_open)
+            endangered = entry_target_name(own);
         static const char *const words[] = {[WRITE_PENDING] = "to do",
                                             [WRITE_SENT] = "sent; to be checked first",
                                             [WRITE_DONE] = "done",
@@ -190,25 +237,23 @@ struct operation *operation_resume(struct app *app, const struct cluster *cluste
         list_push(&proposal->consequences, memory,
                   arena_printf(memory, "%s: %s", write->title, words[write->state]));
     }
-    proposal->afterword = arena_printf(
-        memory, "To put back what was there before instead: midwatch restore %s --context %s",
-        own->id, text_shell_quote(memory, cluster->name));
-    operation->stage = STAGE_READY;
+    if (own->reversible)
+        proposal->afterword = arena_printf(
+            memory, "To put back what was there before instead: midwatch restore %s --context %s",
+            own->id, text_shell_quote(memory, cluster->name));
+    await_user(operation, endangered);
     return operation;
-}
-
-const char *operation_password(const struct operation *operation)
-{
-    const struct cluster *cluster = cluster_of(operation);
-    bool destructive = !operation->resumed && operation->order.action->destructive;
-    if (cluster != NULL && gate_policy(&operation->app->gate, cluster).is_protected)
-        return operation->order.target.cluster;
-    return destructive ? operation->proposal.name : "yes";
 }
 
 static void on_reply(void *owner, const struct reply *reply)
 {
-    advance(owner, reply);
+    /* A server's complaint may quote a value, and the journal's listing shows complaints. */
+    struct operation *operation = owner;
+    struct reply masked = *reply;
+    if (reply->problem != NULL)
+        masked.problem =
+            redact_text(operation->app->catalog.redactor, &operation->memory, reply->problem);
+    advance(operation, &masked);
 }
 
 static void send_next(void *owner)
@@ -248,9 +293,10 @@ static void advance(struct operation *operation, const struct reply *reply)
     } else {
         operation_end(operation, "interrupted",
                       arena_printf(&operation->memory,
-                                   "%s. When the cluster is back: midwatch finish %s --context %s",
+                                   "%s. To try again: midwatch finish %s --context %s%s",
                                    entry->detail, entry->id,
-                                   text_shell_quote(&operation->memory, entry->context)));
+                                   text_shell_quote(&operation->memory, operation->next.cluster),
+                                   way_back(operation)));
     }
 }
 
@@ -277,11 +323,8 @@ static bool begin_entry(struct operation *operation, const struct cluster *clust
     return journal_begin(&operation->memory, &operation->entry, &operation->proposal.logs, error);
 }
 
-void operation_confirm(struct operation *operation, int64_t watch_ms)
+static void begin_writing(struct operation *operation)
 {
-    if (operation->stage != STAGE_READY)
-        return;
-
     /* A preview made without the server can never be run, even once the server is back. */
     const char *objection = text_or(operation->objection, objection_to(operation));
     struct error problem;
@@ -295,11 +338,32 @@ void operation_confirm(struct operation *operation, int64_t watch_ms)
     } else {
         outcome_note_faults(operation);
         operation->stage = STAGE_RUNNING;
-        operation->watch_ms = watch_ms;
         operation->runner =
             (struct runner){.arena = &operation->memory, .entry = &operation->entry};
         advance(operation, NULL);
     }
+}
+
+void operation_run(struct operation *operation, int64_t watch_ms)
+{
+    if (operation->stage != STAGE_READY)
+        return;
+    operation->watch_ms = watch_ms;
+    begin_writing(operation);
+}
+
+void operation_confirm(struct operation *operation, int64_t watch_ms)
+{
+    /* A resumed entry has its steps already, and an objection needs no second look. */
+    bool has_objection = operation->objection != NULL || objection_to(operation) != NULL;
+    if (operation->stage != STAGE_READY || operation->resumed || has_objection) {
+        operation_run(operation, watch_ms);
+        return;
+    }
+    operation->watch_ms = watch_ms;
+    operation->stage = STAGE_RECHECKING;
+    operation->replies = (struct map){0};
+    prepare(operation);
 }
 
 void operation_free(struct operation *operation)

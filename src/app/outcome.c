@@ -3,6 +3,12 @@
 #include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
 
+/* A controller often deletes a new Job and makes it again, which for a moment looks like failure.
+ */
+enum {
+    FAILURE_SETTLE_MS = 3000
+};
+
 void operation_end(struct operation *operation, const char *outcome, const char *detail)
 {
     struct app *app = operation->app;
@@ -10,6 +16,7 @@ void operation_end(struct operation *operation, const char *outcome, const char 
     struct error ignored;
     bool confirmed = operation->stage >= STAGE_RUNNING;
     loop_cancel(app->loop, &operation->timer);
+    loop_cancel(app->loop, &operation->suspect_timer);
     operation->stage = STAGE_ENDED;
     operation->outcome = outcome;
     operation->detail = arena_text(&operation->memory,
@@ -69,8 +76,10 @@ void outcome_note_faults(struct operation *operation)
 
     const struct rollout *rollout = report_rollout(report, &operation->order.target);
     LIST_EACH (const struct step, step, rollout != NULL ? &rollout->steps : NULL) {
-        if (step->state != STEP_FAILED ||
-            !text_is(text_or(operation->order.node, step->name), step->name))
+        /* A node that was falsely done has not failed, but must still be seen to get through. */
+        const char *node = operation->order.node;
+        bool watched = node != NULL ? text_is(node, step->name) : step->state == STEP_FAILED;
+        if (!watched)
             continue;
         struct step before = {.name = arena_text(memory, step->name),
                               .attempt = arena_text(memory, text_or(step->attempt, "")),
@@ -89,34 +98,73 @@ static const struct finding *remaining_fault(const struct operation *operation)
     return NULL;
 }
 
-static void review(struct operation *operation)
+static const struct step *step_now(const struct operation *operation, const struct step *before)
 {
-    struct arena *memory = &operation->memory;
-    const struct rollout *rollout =
-        report_rollout(&operation->app->report, &operation->order.target);
-    const struct finding *fault = remaining_fault(operation);
-    const struct step *further = NULL;
+    return rollout_step(report_rollout(&operation->app->report, &operation->order.target),
+                        before->name);
+}
+
+/* Only a new attempt can fail anew; the old one may simply not have gone yet. */
+static const char *newly_failed_attempt(const struct operation *operation)
+{
+    const char *found = NULL;
     LIST_EACH (const struct step, before, &operation->failed_steps) {
-        const struct step *step = rollout_step(rollout, before->name);
+        const struct step *step = step_now(operation, before);
+        if (step == NULL || step->state != STEP_FAILED || step->attempt == NULL ||
+            text_is(step->attempt, before->attempt))
+            continue;
+        if (found == NULL || text_is(step->attempt, text_or(operation->suspect, "")))
+            found = step->attempt;
+    }
+    return found;
+}
+
+static void on_failure_settled(void *owner)
+{
+    struct operation *operation = owner;
+    const struct finding *fault = remaining_fault(operation);
+    const char *attempt = newly_failed_attempt(operation);
+    if (fault != NULL && attempt != NULL && text_is(attempt, operation->suspect))
+        operation_end(operation, "still failing", fault->summary);
+    operation->suspect = NULL;
+}
+
+static void suspect_failure(struct operation *operation, const char *attempt)
+{
+    if (text_is(text_or(attempt, ""), text_or(operation->suspect, "")))
+        return;
+    loop_cancel(operation->app->loop, &operation->suspect_timer);
+    operation->suspect = arena_text_or_null(&operation->memory, attempt);
+    operation->suspect_timer = (struct timer){.fire = on_failure_settled, .owner = operation};
+    if (attempt != NULL)
+        loop_schedule(operation->app->loop, &operation->suspect_timer, FAILURE_SETTLE_MS);
+}
+
+static const struct step *step_gone_further(const struct operation *operation)
+{
+    LIST_EACH (const struct step, before, &operation->failed_steps) {
+        const struct step *step = step_now(operation, before);
         if (step == NULL)
             continue;
-        /* Only a new attempt can fail anew; the old one may simply not have gone yet. */
-        if (step->state == STEP_FAILED && fault != NULL && step->attempt != NULL &&
-            !text_is(step->attempt, before->attempt)) {
-            operation_end(operation, "still failing", fault->summary);
-            return;
-        }
-        if (step->state == STEP_DONE ||
-            (step->state == STEP_ACTIVE && step->reached > before->reached))
-            further = step;
+        bool passed = step->state == STEP_ACTIVE && step->reached > before->reached;
+        if (passed || step->state == STEP_DONE)
+            return step;
     }
+    return NULL;
+}
 
-    if (fault != NULL || store_find(&operation->app->store, &operation->order.target) == NULL)
+static void review(struct operation *operation)
+{
+    bool faulty = remaining_fault(operation) != NULL;
+    suspect_failure(operation, faulty ? newly_failed_attempt(operation) : NULL);
+    if (faulty || store_find(&operation->app->store, &operation->order.target) == NULL)
         return;
+
+    const struct step *further = step_gone_further(operation);
     if (further != NULL)
         operation_end(operation, "healed",
-                      arena_printf(memory, "the finding is gone, and %s is %s", further->name,
-                                   further->phase));
+                      arena_printf(&operation->memory, "the finding is gone, and %s is %s",
+                                   further->name, further->phase));
     else if (operation->failed_steps.count == 0)
         operation_end(operation, "healed", "the finding is gone");
 }

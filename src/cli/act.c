@@ -6,6 +6,7 @@
 #include "midwatch/base/text.h"
 #include "midwatch/doc/schema.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <termios.h>
@@ -48,15 +49,14 @@ static bool user_confirms(const struct invocation *invocation, const struct oper
 
     /* What was typed before the preview appeared confirms nothing. Nor does a paste, which arrives
      * in brackets. */
-    cli_print("\nType %s and Enter to go ahead; anything else cancels.",
-              operation_password(operation));
+    cli_print("\nType %s and Enter to go ahead; anything else cancels.", operation->password);
     tcflush(STDIN_FILENO, TCIFLUSH);
     fputs("\033[?2004h> ", stderr);
     char answer[512] = "";
     bool typed = fgets(answer, sizeof answer, stdin) != NULL;
     fputs("\033[?2004l", stderr);
     answer[strcspn(answer, "\n")] = '\0';
-    return (typed && text_is(answer, operation_password(operation))) ||
+    return (typed && text_is(answer, operation->password)) ||
            cli_fail(false, "cancelled; nothing was changed");
 }
 
@@ -67,6 +67,24 @@ static void print_part(const struct operation *operation,
     part(&page, operation);
     cli_print_page(&page);
     page_clear(&page);
+}
+
+/* A dropped SSH connection waits for the writes, so that it cannot fall between two of them. */
+static void make_writes(const struct invocation *invocation, struct operation *operation)
+{
+    sigset_t hangup;
+    sigset_t before;
+    sigemptyset(&hangup);
+    sigaddset(&hangup, SIGHUP);
+    sigprocmask(SIG_BLOCK, &hangup, &before);
+
+    int64_t watch_ms = cli_timeout_ms(invocation, OUTCOME_SECONDS);
+    if (invocation->yes)
+        operation_run(operation, watch_ms);
+    else
+        operation_confirm(operation, watch_ms);
+    app_run_until(operation->app, has_written, operation, 0);
+    sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
 static int see_through(const struct invocation *invocation, struct operation *operation)
@@ -86,8 +104,7 @@ static int see_through(const struct invocation *invocation, struct operation *op
     if (!user_confirms(invocation, operation))
         return invocation->yes || !isatty(STDIN_FILENO) ? EXIT_USAGE : EXIT_FOUND;
 
-    operation_confirm(operation, cli_timeout_ms(invocation, OUTCOME_SECONDS));
-    app_run_until(app, has_written, operation, 0);
+    make_writes(invocation, operation);
     if (operation->entry.id == NULL || text_is(text_or(operation->outcome, ""), "refused"))
         return cli_fail(EXIT_FOUND, "refused: %s", operation->detail);
     print_part(operation, dialog_steps);
@@ -196,28 +213,53 @@ static int pause_all(struct app *app, struct invocation *invocation, const struc
     return status;
 }
 
-static const struct entry *interrupted_run(struct invocation *invocation,
+/* The entry's object may be missing, so the target is then compared as it was typed. */
+static bool is_same_target(struct app *app, struct invocation *invocation,
+                           const struct cluster *cluster, const struct entry *entry)
+{
+    const char *target = list_at(&invocation->operands, 1);
+    if (systems_action(invocation->operands.items[0], NULL)->applies == NULL)
+        return true;
+    struct error ignored;
+    const struct object *object = app_find_target(app, cluster, target, &ignored);
+    if (object != NULL)
+        return text_is(entry->target, ref_describe(&invocation->memory, &object->ref));
+    const char *place = text_or(text_after(target, "/"), target);
+    return text_is(place, text_tail(entry->target, ' ')) ||
+           text_is(place, entry_target_name(entry));
+}
+
+/* The run of this same command that was cut off, if any. The user is told of all others. */
+static const struct entry *interrupted_run(struct app *app, struct invocation *invocation,
                                            const struct cluster *cluster)
 {
     struct list entries = operations_interrupted(&invocation->memory, cluster);
-    const char *name = text_tail(text_or(list_at(&invocation->operands, 1), cluster->name), '/');
+    const struct entry *same = NULL;
     LIST_EACH (const struct entry, entry, &entries) {
-        bool same_target = text_is(text_tail(text_tail(entry->target, ' '), '/'), name) ||
-                           text_starts(entry->target, "cluster ");
-        if (text_is(entry->action, invocation->operands.items[0]) && same_target &&
-            text_is(entry->node, text_or(invocation->node, "")))
-            return entry;
+        if (text_is(entry->action, invocation->operands.items[0]) &&
+            text_is(entry->node, text_or(invocation->node, "")) &&
+            is_same_target(app, invocation, cluster, entry))
+            same = entry;
+        else
+            cli_fail(0, "%s on %s was cut off; to finish it: midwatch finish %s --context %s",
+                     entry->action, entry->target, entry->id,
+                     text_shell_quote(&invocation->memory, cluster->name));
     }
-    return NULL;
+    return same;
 }
 
 static int run_order(struct app *app, struct invocation *invocation, const struct cluster *cluster)
 {
     const char *id = invocation->operands.items[0];
     const char *target = list_at(&invocation->operands, 1);
-    const struct entry *interrupted = interrupted_run(invocation, cluster);
-    if (interrupted != NULL)
-        return see_through(invocation, operation_resume(app, cluster, interrupted));
+    const struct entry *interrupted = interrupted_run(app, invocation, cluster);
+    if (interrupted != NULL) {
+        /* An action without an object may have been given other files then, so it is also run. */
+        int status = see_through(invocation, operation_resume(app, cluster, interrupted));
+        bool has_object = systems_action(id, NULL)->applies != NULL;
+        if (has_object || status != EXIT_CLEAR || invocation->dry_run)
+            return status;
+    }
 
     struct error error;
     const struct object *object = NULL;

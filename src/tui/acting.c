@@ -119,7 +119,7 @@ static bool advance_batch(struct console *console)
                    !gate_policy(&console->app->gate, cluster).is_protected &&
                    !operation->order.action->edits;
     if (operation->stage == STAGE_READY && covered) {
-        operation_confirm(operation, WATCH_MS);
+        operation_run(operation, WATCH_MS);
         return true;
     }
     if (operation->stage < STAGE_WATCHING || remaining(acting) == 0 ||
@@ -182,9 +182,9 @@ static const char *password(const struct acting *acting)
     if (acting->asking_for_rest)
         return PASSWORD_FOR_REST;
     const struct operation *operation = acting->operation;
-    return operation != NULL && operation->stage == STAGE_READY && operation->objection == NULL
-               ? operation_password(operation)
-               : NULL;
+    if (operation == NULL || operation->stage != STAGE_READY || operation->objection != NULL)
+        return NULL;
+    return operation->password;
 }
 
 static void answer(struct console *console)
@@ -206,12 +206,22 @@ static void answer(struct console *console)
     }
 }
 
+static bool is_preparing(const struct acting *acting)
+{
+    if (acting->operation == NULL)
+        return acting->edit_problem == NULL;
+    enum stage stage = acting->operation->stage;
+    return stage == STAGE_PREPARING || stage == STAGE_RECHECKING;
+}
+
 void acting_take(struct console *console, const struct input *input)
 {
     struct acting *acting = &console->acting;
     size_t rows = input->key == INPUT_PAGE_UP || input->key == INPUT_PAGE_DOWN ? DIALOG_PAGE : 1;
-    bool preparing = acting->operation != NULL ? acting->operation->stage == STAGE_PREPARING
-                                               : acting->edit_problem == NULL;
+    bool asking = password(acting) != NULL;
+    bool cancels = input->key == INPUT_ESCAPE || input->key == CONTROL_C;
+    bool leaves =
+        !asking && !is_preparing(acting) && (input->key == INPUT_ENTER || input->key == 'q');
     if (input->pasted || acting_is_writing(console))
         return;
 
@@ -219,13 +229,11 @@ void acting_take(struct console *console, const struct input *input)
         acting->top += rows;
     else if (input->key == INPUT_UP || input->key == INPUT_PAGE_UP)
         acting->top -= rows < acting->top ? rows : acting->top;
-    else if (input->key == INPUT_ESCAPE || input->key == CONTROL_C ||
-             (password(acting) == NULL && !preparing &&
-              (input->key == INPUT_ENTER || input->key == 'q')))
+    else if (cancels || leaves)
         acting_close(console);
-    else if (password(acting) != NULL && acting->shown && input->key == INPUT_ENTER)
+    else if (asking && acting->shown && input->key == INPUT_ENTER)
         answer(console);
-    else if (password(acting) != NULL && acting->shown)
+    else if (asking && acting->shown)
         line_edit(&acting->answer, input->key);
 }
 
@@ -248,7 +256,7 @@ static void describe_batch(const struct acting *acting, struct page *page)
 
 static const char *describe_operation(const struct operation *operation, struct page *page)
 {
-    if (operation->stage == STAGE_PREPARING) {
+    if (operation->stage == STAGE_PREPARING || operation->stage == STAGE_RECHECKING) {
         page_line(page, "Reading afresh, checking your rights and making a dry run...",
                   ROLE_ACTIVE);
         return "Esc cancels.";

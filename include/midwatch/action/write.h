@@ -45,6 +45,8 @@ struct write {
 };
 
 bool write_changes_cluster(const struct write *write);
+/* A Job is its controller's to change and remake, so it is neither guarded nor backed up. */
+bool write_is_to_job(const struct write *write);
 /* The path of the collection that the object is in. */
 const char *write_collection(struct arena *arena, const struct write *write);
 
@@ -57,6 +59,8 @@ const struct doc *write_payload(struct arena *arena, const struct write *write,
 const struct doc *manifest_of(struct arena *arena, const struct doc *raw);
 /* Whether the object holds all that the patch, or the manifest, asks for. */
 bool manifest_satisfies(struct arena *arena, const struct doc *raw, const struct doc *wanted);
+/* As that, and the merge patch would take nothing out of the object's lists either. */
+bool manifest_has_patch(struct arena *arena, const struct doc *raw, const struct doc *patch);
 
 void write_save(struct builder *out, const struct write *write);
 bool write_load(const struct doc *saved, struct write *write);

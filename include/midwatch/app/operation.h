@@ -10,6 +10,8 @@ enum stage {
     STAGE_PREPARING,
     /* The proposal waits for the user. */
     STAGE_READY,
+    /* Confirmed, and prepared once more, since a dialog may have stood open for long. */
+    STAGE_RECHECKING,
     STAGE_RUNNING,
     /* The writes are done; the report is watched for their effect. */
     STAGE_WATCHING,
@@ -34,6 +36,11 @@ struct operation {
     /* The entry that a restore undoes; else it has no id. */
     struct entry undone;
 
+    /* What must be typed to confirm it. */
+    const char *password;
+    /* The writes that the user agreed to, as text to compare. */
+    const char *agreed;
+
     struct map replies;
     const char *awaited_key;
     struct runner runner;
@@ -43,6 +50,9 @@ struct operation {
     struct list faults;
     struct list failed_steps;
     int64_t watch_ms;
+    /* The new attempt that looks failed, and the timer that says it has stayed so. */
+    const char *suspect;
+    struct timer suspect_timer;
     struct arena draft_memory;
     struct arena memory;
 };
@@ -61,9 +71,10 @@ struct operation *operation_resume(struct app *app, const struct cluster *cluste
                                    const struct entry *entry);
 void operation_free(struct operation *operation);
 
-/* What the user must type to confirm: "yes", the object's name, or a protected cluster's. */
-const char *operation_password(const struct operation *operation);
 /* Passes the gate, writes the journal and starts. The outcome is awaited for `watch_ms`. */
+void operation_run(struct operation *operation, int64_t watch_ms);
+/* For a proposal that has waited on a user: runs it if preparing it afresh gives the same writes.
+ */
 void operation_confirm(struct operation *operation, int64_t watch_ms);
 bool operation_succeeded(const struct operation *operation);
 

@@ -4,6 +4,8 @@
 #include "midwatch/doc/edit.h"
 #include "midwatch/model/selector.h"
 
+#define REMEDIATE_ANNOTATION "cluster.x-k8s.io/remediate-machine"
+
 static bool can_pause(const struct object *object)
 {
     const struct kind *kind = object->ref.kind;
@@ -79,6 +81,13 @@ static bool is_windows(const struct object *machine)
            text_is(object_label(machine, "cattle.io/os"), "windows");
 }
 
+/* The name of what would make another, or "". */
+static const char *replacer(const struct object *machine)
+{
+    return text_or(object_owner(machine, "MachineSet"),
+                   text_or(object_owner(machine, "KubeadmControlPlane"), ""));
+}
+
 /* Refuses what neither way of replacing a Machine may do. The siblings are read afresh. */
 static void guard_replacement(struct draft *draft, const struct object *machine)
 {
@@ -90,12 +99,18 @@ static void guard_replacement(struct draft *draft, const struct object *machine)
     size_t servers = 0;
     size_t working_servers = 0;
     size_t working_windows = 0;
+    const char *leaving_server = NULL;
     LIST_EACH (const struct doc, raw, &siblings) {
         struct object sibling = {.ref = {target->cluster, target->kind, target->namespace,
                                          doc_text(raw, "metadata.name")},
                                  .doc = raw};
-        if (text_is(sibling.ref.name, target->name) || object_deleting(&sibling))
+        if (text_is(sibling.ref.name, target->name))
             continue;
+        if (object_deleting(&sibling) || object_has_annotation(&sibling, REMEDIATE_ANNOTATION)) {
+            if (machine_is_control_plane(&sibling))
+                leaving_server = sibling.ref.name;
+            continue;
+        }
         bool works = machine_is_ready(draft->store, &sibling) &&
                      capi_condition_among(draft->arena, &sibling,
                                           "APIServerPodHealthy EtcdMemberHealthy", "False") == NULL;
@@ -109,6 +124,10 @@ static void guard_replacement(struct draft *draft, const struct object *machine)
                                                target->namespace, cluster_name});
     if (machine_is_control_plane(machine) && working_servers == 0)
         draft_refuse(draft, "it is the last control-plane Machine that works or could");
+    else if (machine_is_control_plane(machine) && leaving_server != NULL)
+        draft_refuse(draft,
+                     "control-plane Machine %s is being replaced; etcd can spare one at a time",
+                     leaving_server);
     else if (machine_is_control_plane(machine) && working_servers <= servers / 2)
         draft_refuse(
             draft,
@@ -119,6 +138,8 @@ static void guard_replacement(struct draft *draft, const struct object *machine)
     else if (group_paused_by(machine, cluster) != NULL)
         draft_refuse(draft,
                      "it or its Cluster is paused, so this would do nothing until that is resumed");
+    else if (text_empty(replacer(machine)))
+        draft_refuse(draft, "no MachineSet or control plane owns it, so nothing would replace it");
 }
 
 static void prepare_remediate(struct draft *draft)
@@ -142,12 +163,11 @@ static void prepare_remediate(struct draft *draft)
     else if (object_has_annotation(&machine, "cluster.x-k8s.io/skip-remediation"))
         draft_refuse(draft,
                      "it is annotated cluster.x-k8s.io/skip-remediation, so this would do nothing");
-    else if (object_has_annotation(&machine, "cluster.x-k8s.io/remediate-machine"))
+    else if (object_has_annotation(&machine, REMEDIATE_ANNOTATION))
         draft_refuse(draft, "it is already marked for remediation");
 
-    draft_patch(
-        draft, &kind_capi_machine, live,
-        draft_metadata_patch(draft, NULL, "annotations", "cluster.x-k8s.io/remediate-machine", ""));
+    draft_patch(draft, &kind_capi_machine, live,
+                draft_metadata_patch(draft, NULL, "annotations", REMEDIATE_ANNOTATION, ""));
     draft_warn(draft, "Its owner drains it, destroys its VM and makes another, when its own safety "
                       "checks allow.");
 }
@@ -159,15 +179,11 @@ static void prepare_delete(struct draft *draft)
         return;
     struct object machine = {.ref = draft->order->target, .doc = live};
     guard_replacement(draft, &machine);
-    const char *owner = text_or(object_owner(&machine, "MachineSet"),
-                                object_owner(&machine, "KubeadmControlPlane"));
-    if (text_empty(owner))
-        draft_refuse(draft, "no MachineSet or control plane owns it, so nothing would replace it");
 
     draft_delete(draft, &kind_capi_machine, live);
     draft_warn(draft,
                "Its node is drained and its VM destroyed. %s makes another from the same template.",
-               owner);
+               replacer(&machine));
     if (machine_is_control_plane(&machine))
         draft_warn(draft, "For a control plane, remediate-machine is safer: it checks etcd first.");
 }

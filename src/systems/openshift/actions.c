@@ -13,13 +13,15 @@ static bool is_pool(const struct object *object)
     return object->ref.kind == &kind_pool;
 }
 
-static bool works(const struct draft *draft, const struct object *machine)
+/* `if_unseen` is the answer for a running Machine whose Node is not in sight. */
+static bool works(const struct draft *draft, const struct object *machine, bool if_unseen)
 {
+    if (!text_is(object_text(machine, "status.phase"), "Running") || object_deleting(machine))
+        return false;
     const struct object *node =
         store_find(draft->store, &(struct ref){draft->order->target.cluster, &kind_node, "",
                                                object_text(machine, "status.nodeRef.name")});
-    return text_is(object_text(machine, "status.phase"), "Running") && !object_deleting(machine) &&
-           (node == NULL || node_is_ready(node));
+    return node != NULL ? node_is_ready(node) : if_unseen;
 }
 
 static void prepare_delete(struct draft *draft)
@@ -34,12 +36,12 @@ static void prepare_delete(struct draft *draft)
     bool other_windows_works = false;
     LIST_EACH (const struct doc, other, &others)
         other_windows_works |= !text_is(doc_text(other, "metadata.name"), target->name) &&
-                               works(draft, &(struct object){.doc = other});
+                               works(draft, &(struct object){.doc = other}, false);
 
     if (text_is(object_label(&machine, "machine.openshift.io/cluster-api-machine-role"), "master"))
         draft_refuse(draft, "it is a control-plane Machine; replace it by OpenShift's procedure, "
                             "which looks after etcd");
-    else if (openshift_machine_is_windows(&machine) && works(draft, &machine) &&
+    else if (openshift_machine_is_windows(&machine) && works(draft, &machine, true) &&
              !other_windows_works)
         draft_refuse(draft, "it is the last working Windows Machine");
     else if (text_empty(object_owner(&machine, "MachineSet")))

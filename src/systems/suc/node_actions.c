@@ -44,31 +44,43 @@ static bool holds_slot(const struct subject *subject)
     return doc_find(doc_at(subject->plan, "status.applying"), "", hostname) != NULL;
 }
 
-static void warn_if_running(struct draft *draft, const struct subject *subject)
+static void delete_jobs(struct draft *draft, const struct subject *subject)
 {
     LIST_EACH (const struct doc, job, &subject->jobs) {
         if (doc_integer(job, "status.active", 0) > 0)
             draft_warn(draft, "Kills Job %s in the middle of its work.",
                        doc_text(job, "metadata.name"));
+        draft_delete(draft, &kind_job, job);
     }
     draft_save_logs(draft, draft->order->target.namespace, subject->selector);
-}
-
-static void delete_jobs(struct draft *draft, const struct subject *subject)
-{
-    warn_if_running(draft, subject);
-    LIST_EACH (const struct doc, job, &subject->jobs)
-        draft_delete(draft, &kind_job, job);
 }
 
 static void set_mark(struct draft *draft, const struct subject *subject, const char *mark,
                      const char *by_hand)
 {
+    /* The note may be about another Plan, whose hash it then holds. */
+    const char *note =
+        object_annotation(&(struct object){.doc = subject->node}, MARKED_DONE_ANNOTATION);
+    bool note_is_ours = !text_empty(note) && text_is(note, subject->mark);
     const struct doc *patch = draft_metadata_patch(draft, NULL, "labels", subject->label, mark);
-    if (by_hand != NULL ||
-        doc_get(doc_at(subject->node, "metadata.annotations"), MARKED_DONE_ANNOTATION) != NULL)
+    if (by_hand != NULL || note_is_ours)
         patch = draft_metadata_patch(draft, patch, "annotations", MARKED_DONE_ANNOTATION, by_hand);
     draft_patch(draft, &kind_node, subject->node, patch);
+}
+
+/*
+ * The label frees the slot but does not stop the Job, which would run on beside the next node's.
+ * The label goes first, or the controller would make the Job again.
+ */
+static void take_out(struct draft *draft, const struct subject *subject, const char *mark,
+                     const char *by_hand)
+{
+    draft->proposal.reversible = true;
+    set_mark(draft, subject, mark, by_hand);
+    delete_jobs(draft, subject);
+    if (doc_true(subject->node, "spec.unschedulable"))
+        draft->proposal.afterword = draft_say(
+            draft, "%s stays cordoned; use uncordon when it is fit for work.", draft->order->node);
 }
 
 static void prepare_retry(struct draft *draft)
@@ -82,8 +94,7 @@ static void prepare_retry(struct draft *draft)
                                                          : "skipped, or waits its turn");
     delete_jobs(draft, &subject);
 
-    /* From v0.15 a Job is made once for each version of the Plan object, so the Plan must change.
-     */
+    /* From v0.15 a Job is made once per version of the Plan object, so that must change. */
     const struct doc *earlier =
         doc_get(doc_at(subject.plan, "metadata.annotations"), RETRY_ANNOTATION);
     const char *count =
@@ -113,13 +124,6 @@ static void prepare_rerun(struct draft *draft)
         draft->order->node);
 }
 
-static void tell_of_cordon(struct draft *draft, const struct subject *subject)
-{
-    if (doc_true(subject->node, "spec.unschedulable"))
-        draft->proposal.afterword = draft_say(
-            draft, "%s stays cordoned; use uncordon when it is fit for work.", draft->order->node);
-}
-
 static void prepare_skip(struct draft *draft)
 {
     struct subject subject;
@@ -127,14 +131,11 @@ static void prepare_skip(struct draft *draft)
         return;
     if (text_is(subject.mark, DISABLED))
         draft_refuse(draft, "%s is already skipped", draft->order->node);
-    draft->proposal.reversible = true;
-    warn_if_running(draft, &subject);
-    set_mark(draft, &subject, DISABLED, NULL);
+    take_out(draft, &subject, DISABLED, NULL);
     draft_warn(draft,
                "This hides a fault and cures none: %s stays as it is, for this and every later "
                "version, and the next node starts.",
                draft->order->node);
-    tell_of_cordon(draft, &subject);
 }
 
 static void prepare_unskip(struct draft *draft)
@@ -157,18 +158,15 @@ static void prepare_mark_done(struct draft *draft)
     struct subject subject;
     if (!read_subject(draft, &subject))
         return;
-    if (text_empty(subject.hash) || text_is(subject.mark, subject.hash))
-        draft_refuse(draft, "%s",
-                     text_empty(subject.hash) ? "the Plan has no hash yet"
-                                              : "it is already marked done");
-    draft->proposal.reversible = true;
-    warn_if_running(draft, &subject);
-    set_mark(draft, &subject, subject.hash, subject.hash);
+    if (text_empty(subject.hash))
+        draft_refuse(draft, "the Plan has no hash yet");
+    else if (text_is(subject.mark, subject.hash))
+        draft_refuse(draft, "%s is already marked done", draft->order->node);
+    take_out(draft, &subject, subject.hash, subject.hash);
     draft_warn(draft,
                "This hides a fault and cures none. It is right only if %s was upgraded by hand; it "
                "reports kubelet %s.",
                draft->order->node, doc_text(subject.node, "status.nodeInfo.kubeletVersion"));
-    tell_of_cordon(draft, &subject);
 }
 
 #define NODE_ACTION(action_id, action_title, function)                                             \

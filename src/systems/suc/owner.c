@@ -21,9 +21,9 @@ static const struct {
     [OWNER_FLEET_CORRECTING] =
         {"Fleet corrects drift here, and recreates it within seconds.",
          "Fleet corrects drift here and would undo this within seconds; pause its Bundle first"},
-    [OWNER_FLEET] =
-        {"Fleet owns it but does not correct drift now: it comes back only with the next sync.",
-         NULL},
+    [OWNER_FLEET] = {"Fleet owns it but does not correct drift now: it comes back only with the "
+                     "next sync, which force-sync on its Bundle starts.",
+                     NULL},
     [OWNER_FLEET_UNSEEN] = {"Fleet owns it, but its Bundle is not in sight: it comes back by "
                             "itself only if Fleet corrects drift.",
                             NULL},

@@ -51,7 +51,7 @@ static void prepare_edit(struct draft *draft)
     const struct doc *patch = edit_make_patch(arena, original, edited);
     if (doc_first(patch) == NULL)
         draft_refuse(draft, "nothing was changed");
-    else if (!manifest_satisfies(arena, live, edit_make_patch(arena, edited, original)))
+    else if (!manifest_has_patch(arena, live, edit_make_patch(arena, edited, original)))
         draft_refuse(draft, "somebody changed the same fields while you were editing");
 
     const char *objection = owner_objection(draft, store_find(draft->store, &draft->order->target));
@@ -59,10 +59,7 @@ static void prepare_edit(struct draft *draft)
         draft_warn(draft, "%s.", objection);
     draft->proposal.reversible = true;
     draft_patch(draft, &kind_plan, live, patch);
-    if (doc_at(patch, "spec.version") != NULL || doc_at(patch, "spec.channel") != NULL ||
-        doc_at(patch, "spec.serviceAccountName") != NULL || doc_at(patch, "spec.secrets") != NULL)
-        draft_warn(draft,
-                   "This changes the Plan's hash, so every selected node is upgraded again.");
+    plan_warn_of_new_hash(draft, live, doc_at(edit_merge(arena, live, patch), "spec"));
 
     bool only_pace = doc_at(patch, "metadata") == NULL;
     DOC_EACH (field, doc_at(patch, "spec"))

@@ -37,6 +37,27 @@ void plan_tell_jobs_ended(struct draft *draft)
     draft_save_logs(draft, namespace, work_selector(draft));
 }
 
+void plan_warn_of_new_hash(struct draft *draft, const struct doc *live, const struct doc *spec)
+{
+    /* The annotation names further fields for the controller to hash. */
+    struct arena *arena = draft->arena;
+    const char *more = object_annotation(&(struct object){.doc = live}, "upgrade.cattle.io/digest");
+    struct list hashed = text_split(
+        arena,
+        draft_say(draft, "spec.version,spec.channel,spec.serviceAccountName,spec.secrets,%s", more),
+        ",");
+    const struct doc *after = edit_set(arena, live, "spec", spec);
+    LIST_EACH (const char, path, &hashed) {
+        if (diff_all(arena, path, doc_at(live, path), doc_at(after, path)).count > 0) {
+            draft_warn(
+                draft,
+                "A new %s changes the Plan's hash, so every selected node is upgraded again.",
+                path);
+            return;
+        }
+    }
+}
+
 void plan_tell_done_nodes(struct draft *draft)
 {
     const struct rollout *rollout = report_rollout(draft->report, &draft->order->target);
@@ -132,8 +153,7 @@ static void prepare_recreate(struct draft *draft)
         draft_refuse(draft, "the Plan has a finalizer, so its deletion may never finish; use "
                             "repair-drift or edit-plan");
 
-    /* The Bundle's copy has none of Helm's and Fleet's marks of ownership, so the live ones stay.
-     */
+    /* The Bundle's copy lacks Helm's and Fleet's marks of ownership, so the live ones stay. */
     const struct doc *manifest = manifest_of(arena, live);
     const struct doc *theirs = edit_trim(arena, doc_at(wanted.copy, "metadata"),
                                          edit_compile_mask(arena, "labels annotations"));
@@ -143,13 +163,14 @@ static void prepare_recreate(struct draft *draft)
     manifest = edit_set(arena, manifest, "spec",
                         plan_with_secret_paths(arena, keep_pause(arena, live, wanted.spec)));
     draft_show_changes(draft, manifest_of(arena, live), manifest);
+    plan_warn_of_new_hash(draft, live, wanted.spec);
 
     if (wanted.source != NULL)
         draft_tell(draft, "The new Plan's spec is %s. Its labels, annotations and owners are kept.",
                    wanted.source);
     else
-        draft_warn(draft, "No Bundle is known for this Plan, so it is recreated from its live "
-                          "spec: nothing will change but its Jobs.");
+        draft_warn(draft, "No Bundle's copy of this Plan is in sight, so it is recreated from its "
+                          "live spec: nothing will change but its Jobs.");
     if (wanted.source != NULL && draft->proposal.changes.count > 0)
         draft_tell(draft, "repair-drift is the gentler fix: it patches the fields in, and the Plan "
                           "is never absent.");
@@ -177,6 +198,7 @@ static void patch_spec(struct draft *draft, const struct doc *live, const struct
         edit_make_patch(arena, doc_at(live, "spec"), plan_with_secret_paths(arena, spec));
     draft->proposal.reversible = true;
     draft_patch(draft, &kind_plan, live, edit_set(arena, NULL, "spec", patch));
+    plan_warn_of_new_hash(draft, live, spec);
     draft_tell(draft, "The controller replaces the Jobs of the nodes that are in flight.");
     plan_tell_jobs_ended(draft);
     plan_tell_done_nodes(draft);

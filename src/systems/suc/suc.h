@@ -127,6 +127,8 @@ const char *owner_objection(struct draft *draft, const struct object *plan);
 
 /* Saves logs, and says which running Jobs a change to the Plan ends. */
 void plan_tell_jobs_ended(struct draft *draft);
+/* Warns if the Plan's new spec gives it a new hash. */
+void plan_warn_of_new_hash(struct draft *draft, const struct doc *live, const struct doc *spec);
 /* Warns of nodes that are marked done, which a repaired Plan does not run on again. */
 void plan_tell_done_nodes(struct draft *draft);
 /* From v0.15.3 the schema demands a `path` on each Secret, which older manifests lack. */
