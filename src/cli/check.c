@@ -18,8 +18,8 @@ static bool look_once(struct app *app, struct invocation *invocation, int64_t de
         return false;
 
     /* A dump always answers, so only a cluster is given a deadline. */
-    app_settle(
-        app, app->gate.unwritable_source != NULL ? 0 : cli_timeout_ms(invocation, default_seconds));
+    bool is_dump = app->gate.unwritable_source != NULL;
+    app_settle(app, is_dump ? 0 : cli_timeout_ms(invocation, default_seconds));
     return true;
 }
 

@@ -49,8 +49,8 @@ static void note_sighting(struct scene *scene, const struct kind *kind, enum sig
         list_push(&scene->report->sightings, scene->arena, sighting);
     }
     bool settled_as_blind = sight_is_blind(sighting->sight) && sighting->sight != SIGHT_SYNCING;
-    if (sight != SIGHT_LIVE && !settled_as_blind &&
-        (sight_is_blind(sight) || sighting->sight == SIGHT_LIVE)) {
+    bool is_worse = sight_is_blind(sight) || (sight != SIGHT_LIVE && sighting->sight == SIGHT_LIVE);
+    if (is_worse && !settled_as_blind) {
         sighting->sight = sight;
         sighting->problem = problem;
     }

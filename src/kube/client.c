@@ -19,6 +19,7 @@ struct call {
     struct arena memory;
     /* Has no handle while the call waits for a credential. */
     struct transfer transfer;
+    bool launched;
     unsigned credential_serial;
     struct buffer body;
     bool streaming;
@@ -71,11 +72,20 @@ static void release(struct call *call)
     free(call);
 }
 
+/* A server's or a plugin's own words may quote a credential, so they are never traced. */
+static const char *outcome_of(struct call *call, const struct reply *reply)
+{
+    if (reply->status != 0)
+        return arena_printf(&call->memory, "%s %d", transfer_protocol(&call->transfer),
+                            reply->status);
+    if (call->failure == NULL)
+        return reply->problem;
+    return call->launched ? "dropped with its connection" : "not sent: no credential";
+}
+
 static void finish(struct call *call, const struct reply *reply)
 {
-    /* A server's words may echo the request, so of an answer only the status is noted. */
-    trace(call, reply->status != 0 ? arena_printf(&call->memory, "HTTP %d", reply->status)
-                                   : reply->problem);
+    trace(call, outcome_of(call, reply));
     if (reply->status == 401)
         login_rejected(call->client->login, call->credential_serial);
 
@@ -165,7 +175,8 @@ static size_t take_header(char *bytes, size_t size, size_t count, void *owner)
         login_accepted(call->client->login);
         call->streaming = call->spec.take != NULL;
         if (call->streaming)
-            trace(call, "streaming");
+            trace(call, arena_printf(&call->memory, "%s 200, streaming",
+                                     transfer_protocol(&call->transfer)));
         if (call->spec.opened != NULL)
             call->spec.opened(call->spec.owner);
     }
@@ -185,6 +196,7 @@ static size_t take_body(char *bytes, size_t size, size_t count, void *owner)
 static void launch(struct call *call, const struct credential *credential)
 {
     transfer_prepare(&call->transfer, call->client->profile, credential, &call->spec);
+    call->launched = true;
     call->credential_serial = credential->serial;
 
     CURL *handle = call->transfer.handle;

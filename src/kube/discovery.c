@@ -11,6 +11,7 @@ enum {
     RECHECK_MS = 15 * 1000,
     /* A server that has just started may not list its custom resources yet. */
     SECOND_OPINION_MS = 5 * 1000,
+    LONGEST_RETRY_MS = 5 * 1000,
     TIMEOUT_MS = 30 * 1000,
     PATIENCE = 3,
 };
@@ -31,6 +32,7 @@ struct question {
     const struct doc *answer;
     const char *problem;
     bool forbidden;
+    int64_t retry_after_ms;
 };
 
 struct discovery {
@@ -55,6 +57,7 @@ static void on_answer(void *owner, const struct reply *reply)
     struct arena *memory = &question->discovery->memory;
     question->call = NULL;
     question->forbidden = reply_is(reply, 403);
+    question->retry_after_ms = reply->retry_after_ms;
     if (reply->problem == NULL &&
         text_is_any(doc_text(reply->raw, "kind"), "APIGroupList|APIResourceList"))
         question->answer = doc_copy(memory, reply->raw);
@@ -90,10 +93,10 @@ static void conclude(struct sought *sought, enum sight sight, const char *detail
 
 static void conclude_missing(struct sought *sought)
 {
-    if (sought->sight == SIGHT_LIVE && sought->missing_since_ms == 0)
+    bool was_served = sought->sight == SIGHT_LIVE;
+    if (was_served && sought->missing_since_ms == 0)
         sought->missing_since_ms = clock_ticks();
-    if (sought->sight != SIGHT_LIVE ||
-        clock_ticks() - sought->missing_since_ms >= SECOND_OPINION_MS)
+    if (!was_served || clock_ticks() - sought->missing_since_ms >= SECOND_OPINION_MS)
         conclude(sought, SIGHT_NOT_INSTALLED, "");
 }
 
@@ -149,7 +152,7 @@ static int64_t next_delay(struct discovery *discovery)
 {
     MAP_EACH (const struct question, question, &discovery->questions) {
         if (question->problem != NULL && !question->forbidden)
-            return backoff_next(&discovery->backoff);
+            return clock_later(backoff_next(&discovery->backoff), question->retry_after_ms);
     }
     discovery->backoff.failures = 0;
     LIST_EACH (const struct sought, sought, &discovery->sought) {
@@ -187,7 +190,7 @@ struct discovery *discovery_new(struct client *client, void (*changed)(void *own
         .changed = changed,
         .owner = owner,
         .timer = {.fire = on_timer, .owner = discovery},
-        .backoff = {.first_ms = 500, .longest_ms = RECHECK_MS},
+        .backoff = {.first_ms = 500, .longest_ms = LONGEST_RETRY_MS},
     };
     return discovery;
 }

@@ -11,6 +11,8 @@
 enum {
     READ_TIMEOUT_MS = 120 * 1000,
     FOLLOW_TIMEOUT_MS = 10 * 60 * 1000,
+    /* The API server takes half a minute to give up on a node that is rebooting. */
+    SILENCE_MS = 10 * 1000,
     PATIENCE = 1
 };
 
@@ -54,11 +56,16 @@ static bool take_bytes(void *owner, const char *bytes, size_t length)
     return true;
 }
 
+static struct loop *loop_of(const struct follower *follower)
+{
+    return client_loop(follower->context->client);
+}
+
 static void on_opened(void *owner)
 {
     struct follower *follower = owner;
-    /* Not sooner: what an earlier follower read is worth keeping if the pod turns out to be gone.
-     */
+    loop_cancel(loop_of(follower), &follower->silence);
+    /* Not sooner: what an earlier follower read is worth keeping if the pod is gone. */
     if (!follower->begun)
         emit(follower, (struct event){.type = EVENT_LOG_BEGIN});
     follower->begun = true;
@@ -83,9 +90,21 @@ static void fail(struct follower *follower, const struct reply *reply)
         report(follower, follower->caught_up ? SIGHT_STALE : SIGHT_UNREACHABLE, reply->problem);
 }
 
+static void on_silence(void *owner)
+{
+    struct follower *follower = owner;
+    follower_pause(follower);
+    follower->backoff.failures += PATIENCE;
+    fail(follower, &(struct reply){.problem = "the node's kubelet does not answer"});
+    /* Leaves the slot to nodes that do answer. */
+    follower->not_before_ms += SILENCE_MS;
+    follower->ended(follower->owner);
+}
+
 static void on_done(void *owner, const struct reply *reply)
 {
     struct follower *follower = owner;
+    loop_cancel(loop_of(follower), &follower->silence);
     follower->call = NULL;
     follower->served_ms = clock_ticks();
     if (reply->problem != NULL) {
@@ -116,6 +135,7 @@ struct follower *follower_new(const struct reader_context *context, const struct
         .ended = ended,
         .owner = owner,
         .want = *want,
+        .silence = {.fire = on_silence, .owner = follower},
         .backoff = {.first_ms = 400, .longest_ms = 5 * 1000},
         .lines = {.take = take_line, .owner = follower, .partial.limit = LOG_LINE_LIMIT},
     };
@@ -129,6 +149,7 @@ struct follower *follower_new(const struct reader_context *context, const struct
 void follower_pause(struct follower *follower)
 {
     client_cancel(&follower->call);
+    loop_cancel(loop_of(follower), &follower->silence);
     lines_clear(&follower->lines);
     follower->served_ms = clock_ticks();
 }
@@ -177,5 +198,7 @@ void follower_start(struct follower *follower, bool follow)
         .owner = follower,
     };
     follower->call = client_start(follower->context->client, &spec);
+    if (!follow)
+        loop_schedule(loop_of(follower), &follower->silence, SILENCE_MS);
     arena_clear(&scratch);
 }

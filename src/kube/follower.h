@@ -17,6 +17,8 @@ struct follower {
     struct arena memory;
 
     struct call *call;
+    /* Runs from the start of a plain read until the kubelet answers. */
+    struct timer silence;
     /* Whether the request in flight stays open for new lines. */
     bool following;
     bool asked_after_finish;

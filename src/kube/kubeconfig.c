@@ -152,8 +152,10 @@ static bool resolve(const struct kubeconfig *config, const char *name,
     if (cluster == NULL)
         return error_set(error, "%s: context \"%s\" names cluster \"%s\", which is not defined",
                          context->file, name, cluster_name);
-    const struct entry *user = map_get(&config->users, doc_text(context->settings, "user"));
-    return profile_build(config->arena, cluster, user, options, profile, error);
+    struct entry undefined = {.name = doc_text(context->settings, "user"), .file = context->file};
+    const struct entry *user = map_get(&config->users, undefined.name);
+    return profile_build(config->arena, cluster, user != NULL ? user : &undefined, options, profile,
+                         error);
 }
 
 static bool choose(const struct kubeconfig *config, const char *pattern,
@@ -164,7 +166,8 @@ static bool choose(const struct kubeconfig *config, const char *pattern,
     bool outright = map_get(&config->contexts, pattern) != NULL;
     bool matched = false;
     LIST_EACH (const char, name, &config->context_names) {
-        if (outright ? !text_is(name, pattern) : fnmatch(pattern, name, 0) != 0)
+        bool matches = outright ? text_is(name, pattern) : fnmatch(pattern, name, 0) == 0;
+        if (!matches)
             continue;
         matched = true;
         if (list_has_text(chosen, name))

@@ -8,10 +8,28 @@ static bool is_later(struct instant left, struct instant right)
                                          : left.nanoseconds > right.nanoseconds;
 }
 
+static bool is_same(struct instant left, struct instant right)
+{
+    return left.seconds == right.seconds && left.nanoseconds == right.nanoseconds;
+}
+
 int64_t logcursor_resume(struct logcursor *cursor)
 {
-    cursor->to_skip = cursor->repeats;
+    cursor->skipping = cursor->rank > 0;
+    cursor->passed = 0;
     return cursor->time.seconds;
+}
+
+static void skip(struct logcursor *cursor, struct instant time, uint64_t hash)
+{
+    if (!is_same(time, cursor->time))
+        return;
+    cursor->passed++;
+    /* More may come by than were delivered, since the first read can start in their midst. */
+    if (cursor->passed >= cursor->rank && hash == cursor->hash) {
+        cursor->rank = cursor->passed;
+        cursor->skipping = false;
+    }
 }
 
 enum logcursor_verdict logcursor_judge(struct logcursor *cursor, const char *line)
@@ -19,17 +37,17 @@ enum logcursor_verdict logcursor_judge(struct logcursor *cursor, const char *lin
     /* A line without a time is the kubelet's own complaint, and has no place in the log. */
     struct instant time;
     if (clock_scan(line, &time) == 0)
-        return cursor->repeats > 0 ? LOGCURSOR_SKIP : LOGCURSOR_DELIVER;
+        return cursor->rank > 0 ? LOGCURSOR_SKIP : LOGCURSOR_DELIVER;
 
     uint64_t hash = map_hash(line);
-    bool after_gap = cursor->to_skip > 0 && is_later(time, cursor->newest);
-    if (cursor->to_skip > 0 && !after_gap) {
-        cursor->to_skip -= hash == cursor->hash;
+    bool after_gap = cursor->skipping && is_later(time, cursor->newest);
+    if (cursor->skipping && !after_gap) {
+        skip(cursor, time, hash);
         return LOGCURSOR_SKIP;
     }
 
-    cursor->to_skip = 0;
-    cursor->repeats = hash == cursor->hash ? cursor->repeats + 1 : 1;
+    cursor->skipping = false;
+    cursor->rank = is_same(time, cursor->time) ? cursor->rank + 1 : 1;
     cursor->hash = hash;
     cursor->time = time;
     if (is_later(time, cursor->newest))

@@ -22,7 +22,8 @@ static bool is_down(const struct probe *probe)
 static void succeed(struct probe *probe, const struct reply *reply)
 {
     probe->backoff.failures = 0;
-    loop_schedule(client_loop(probe->client), &probe->timer, QUIET_MS);
+    loop_schedule(client_loop(probe->client), &probe->timer,
+                  clock_later(QUIET_MS, reply->retry_after_ms));
     if (probe->sight == SIGHT_LIVE)
         return;
     snprintf(probe->identity, sizeof probe->identity, "%s", doc_text(reply->raw, "metadata.uid"));
@@ -47,17 +48,22 @@ static void fail(struct probe *probe, const struct reply *reply)
         client_disconnect(probe->client, probe->problem.message);
 }
 
+/* A gateway's sign-in page may be a 200 with JSON too. */
+static bool is_from_kubernetes(const struct doc *answer)
+{
+    return doc_at(answer, "gitVersion") != NULL || doc_at(answer, "metadata.uid") != NULL;
+}
+
 static void on_answer(void *owner, const struct reply *reply)
 {
     struct probe *probe = owner;
     probe->call = NULL;
 
     /* A refusal from Kubernetes itself shows that it is there and knows the user. */
-    bool answered = (reply->problem == NULL && reply->raw != NULL) || reply_is(reply, 403) ||
-                    reply_is(reply, 404);
-    bool only_busy =
-        reply->status == 429 ||
-        (reply->status == 0 && client_last_heard(probe->client) > probe->asked_ms + TIMEOUT_MS / 2);
+    bool refused = reply_is(reply, 403) || reply_is(reply, 404);
+    bool answered = refused || (reply->problem == NULL && is_from_kubernetes(reply->raw));
+    bool heard_meanwhile = client_last_heard(probe->client) > probe->asked_ms + TIMEOUT_MS / 2;
+    bool only_busy = reply->status == 429 || (reply->status == 0 && heard_meanwhile);
     if (answered || (only_busy && probe->sight == SIGHT_LIVE))
         succeed(probe, reply);
     else

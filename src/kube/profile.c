@@ -51,6 +51,9 @@ static bool read_server(struct arena *arena, const struct entry *cluster, bool h
     if (!schema_typed(settings, "insecure-skip-tls-verify", DOC_BOOL, error) ||
         !read_pem(arena, cluster, "certificate-authority", &profile->authority, error))
         return false;
+    const struct doc *skip = doc_at(settings, "insecure-skip-tls-verify");
+    if (doc_type(skip) == DOC_STRING && text_is_any(doc_value(skip), "true|True|TRUE"))
+        return error_set(error, "insecure-skip-tls-verify must be true or false, without quotes");
     profile->insecure = doc_true(settings, "insecure-skip-tls-verify");
     profile->no_compression = doc_true(settings, "disable-compression");
     profile->tls_server_name = doc_text(settings, "tls-server-name");
@@ -92,6 +95,12 @@ static const struct doc *cluster_information(struct arena *arena, const struct e
     return builder_finish(&out, arena);
 }
 
+static bool has_own_credential(const struct profile *profile)
+{
+    return !text_empty(profile->token) || !text_empty(profile->token_file) ||
+           !text_empty(profile->username) || !text_empty(profile->certificate);
+}
+
 static bool read_exec(struct arena *arena, const struct entry *cluster, const struct entry *user,
                       struct profile *profile, struct error *error)
 {
@@ -107,14 +116,13 @@ static bool read_exec(struct arena *arena, const struct entry *cluster, const st
             error,
             "its exec plugin's apiVersion \"%s\" is not client.authentication.k8s.io/v1 or v1beta1",
             version);
-    if (!text_is_any(mode, "Never|IfAvailable|Always") &&
-        !(text_empty(mode) && text_ends(version, "beta1")))
+    bool has_default_mode = text_empty(mode) && text_ends(version, "beta1");
+    if (!has_default_mode && !text_is_any(mode, "Never|IfAvailable|Always"))
         return error_set(error,
                          "its exec plugin's interactiveMode must be Never, IfAvailable or Always");
 
     /* As in client-go, a credential that is given outright wins, and the plugin is not run. */
-    if (!text_empty(profile->token) || !text_empty(profile->token_file) ||
-        !text_empty(profile->username) || !text_empty(profile->certificate))
+    if (has_own_credential(profile))
         return true;
     if (text_has(command, "/"))
         exec = edit_set_text(arena, exec, "command", path_in(arena, user, command));
@@ -163,7 +171,11 @@ static bool read_user(struct arena *arena, const struct entry *cluster, const st
 
     if (doc_at(settings, "auth-provider") != NULL)
         return read_provider(user, profile, error);
-    return doc_at(settings, "exec") == NULL || read_exec(arena, cluster, user, profile, error);
+    if (doc_at(settings, "exec") != NULL)
+        return read_exec(arena, cluster, user, profile, error);
+    return has_own_credential(profile) ||
+           error_set(error,
+                     "it is not defined, or has no token, client certificate or exec plugin");
 }
 
 static bool read_impersonation(struct arena *arena, const struct doc *settings,
@@ -202,14 +214,14 @@ bool profile_build(struct arena *arena, const struct entry *cluster, const struc
                    const struct kubeconfig_options *options, struct profile *profile,
                    struct error *error)
 {
-    const struct doc *settings = user != NULL ? user->settings : NULL;
+    const struct doc *settings = user->settings;
     bool has_certificate = doc_at(settings, "client-certificate") != NULL ||
                            doc_at(settings, "client-certificate-data") != NULL;
     if (!read_server(arena, cluster, has_certificate, profile, error))
         return error_prefix(error, "%s: cluster \"%s\"", cluster->file, cluster->name);
 
     /* kubectl sends no credential over plain HTTP. */
-    if (user != NULL && text_starts(profile->server, "https://") &&
+    if (text_starts(profile->server, "https://") &&
         !read_user(arena, cluster, user, profile, error))
         return error_prefix(error, "%s: user \"%s\"", user->file, user->name);
     return read_impersonation(arena, settings, options, &profile->impersonation, error);

@@ -11,7 +11,7 @@ struct entry {
     const char *file;
 };
 
-/* `user` may be NULL. */
+/* A user that is not defined has no settings. */
 bool profile_build(struct arena *arena, const struct entry *cluster, const struct entry *user,
                    const struct kubeconfig_options *options, struct profile *profile,
                    struct error *error);

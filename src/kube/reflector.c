@@ -17,8 +17,12 @@ enum {
     SHORTEST_WATCH = 5 * MINUTE,
     /* A watch that lasts this long has shown that the trouble before it is over. */
     SETTLED_MS = 10 * 1000,
+    /* The server writes an event in one go, so the rest of one never takes this long. */
+    STALL_MS = 5 * 1000,
     /* How often a first list may fail before the feed is called unreachable. */
     PATIENCE = 3,
+    LONGEST_RETRY_MS = 5 * 1000,
+    LONGEST_RETRY_IF_FORBIDDEN_MS = 30 * 1000,
 };
 
 /* A table without its objects is the only answer that cannot hold a Secret's data. */
@@ -40,6 +44,8 @@ struct reflector {
     char *version;
     char *next_page;
     bool synced;
+    /* The server's last word on the list was 403. */
+    bool refused;
     size_t oversized;
 
     struct call *call;
@@ -51,11 +57,18 @@ struct reflector {
     int stream_status;
     struct error stream_problem;
 
+    /* Runs while a watch is in the middle of an event. */
+    struct timer stall;
     struct timer retry;
     struct backoff backoff;
 };
 
 static void proceed(void *owner);
+
+static struct loop *loop_of(const struct reflector *reflector)
+{
+    return client_loop(reflector->context->client);
+}
 
 static void emit(const struct reflector *reflector, struct event event)
 {
@@ -67,9 +80,21 @@ static void emit(const struct reflector *reflector, struct event event)
 
 static void report(const struct reflector *reflector, enum sight sight, const char *problem)
 {
+    /* An outage does not lift a refusal, on which the search of single namespaces rests. */
+    if (reflector->refused && (sight == SIGHT_UNREACHABLE || sight == SIGHT_SYNCING))
+        return;
     if (sight == SIGHT_UNREACHABLE && reflector->synced)
         sight = SIGHT_STALE;
     emit(reflector, (struct event){.type = EVENT_FEED_STATE, .sight = sight, .text = problem});
+}
+
+static void drop_objects(struct reflector *reflector)
+{
+    if (!reflector->synced)
+        return;
+    emit(reflector, (struct event){.type = EVENT_SYNC_BEGIN});
+    emit(reflector, (struct event){.type = EVENT_SYNC_END});
+    reflector->synced = false;
 }
 
 static const struct doc *parse(struct reflector *reflector, struct arena *arena, const char *json,
@@ -94,8 +119,8 @@ static void emit_object(const struct reflector *reflector, struct arena *arena,
                         enum event_type type, const struct doc *raw)
 {
     if (reflector->query->kind->names_only) {
-        raw =
-            edit_set_text(arena, NULL, "metadata.name", doc_value(doc_first(doc_at(raw, "cells"))));
+        const char *name = doc_value(doc_first(doc_at(raw, "cells")));
+        raw = edit_set_text(arena, NULL, "metadata.name", name);
         raw = edit_set_text(arena, raw, "metadata.namespace", reflector->query->namespace);
     }
     emit(reflector, (struct event){.type = type, .raw = raw});
@@ -135,7 +160,13 @@ static void take_page(struct reflector *reflector, const struct doc *page)
 {
     /* Any other JSON, such as a proxy's, must not pass for an empty list. */
     const char *version = doc_text(page, "metadata.resourceVersion");
-    reflector->page_complete = !text_empty(version);
+    const char *kind = doc_text(page, "kind");
+    bool is_list =
+        reflector->query->kind->names_only ? text_is(kind, "Table") : text_ends(kind, "List");
+    reflector->page_complete = is_list && !text_empty(version);
+    if (!reflector->page_complete)
+        return;
+
     if (reflector->stage == STAGE_LIST) {
         memory_replace_text(&reflector->version, version);
         memory_replace_text(&reflector->next_page, doc_text(page, "metadata.continue"));
@@ -165,6 +196,10 @@ static bool take_bytes(void *owner, const char *bytes, size_t length)
         reflector->stream_status = 500;
         error_set(&reflector->stream_problem, "the server's answer is not JSON");
     }
+    if (reflector->stage == STAGE_WATCH && !framer_at_rest(&reflector->framer))
+        loop_schedule(loop_of(reflector), &reflector->stall, STALL_MS);
+    else
+        loop_cancel(loop_of(reflector), &reflector->stall);
     return reflector->stream_status == 0;
 }
 
@@ -185,9 +220,16 @@ static void start_over(struct reflector *reflector)
 static void fail(struct reflector *reflector, const struct reply *reply)
 {
     bool forbidden = reply->status == 403;
-    reflector->backoff.longest_ms = forbidden ? 30 * 1000 : 5 * 1000;
+    reflector->backoff.longest_ms = forbidden ? LONGEST_RETRY_IF_FORBIDDEN_MS : LONGEST_RETRY_MS;
     int64_t delay_ms = clock_later(backoff_next(&reflector->backoff), reply->retry_after_ms);
-    loop_schedule(client_loop(reflector->context->client), &reflector->retry, delay_ms);
+    loop_schedule(loop_of(reflector), &reflector->retry, delay_ms);
+
+    if (forbidden && reflector->stage == STAGE_LIST) {
+        reflector->refused = true;
+        /* Not at once: a server that has just started refuses until it has read its roles. */
+        if (reflector->backoff.failures > PATIENCE)
+            drop_objects(reflector);
+    }
 
     /* A break in a watch loses nothing that the server cannot send again, unless it says so. */
     bool resumable = reply->status == 0 || reply->status == 401 || reply->status == 429;
@@ -203,11 +245,20 @@ static void fail(struct reflector *reflector, const struct reply *reply)
     reflector->context->failed(reflector->context->owner, reply);
 }
 
+static void on_stall(void *owner)
+{
+    struct reflector *reflector = owner;
+    client_cancel(&reflector->call);
+    fail(reflector,
+         &(struct reply){.status = 500, .problem = "the watch stopped in the middle of an event"});
+}
+
 static void page_done(struct reflector *reflector)
 {
     if (reflector->stage == STAGE_LIST && text_empty(reflector->next_page)) {
         emit(reflector, (struct event){.type = EVENT_SYNC_END});
         reflector->synced = true;
+        reflector->refused = false;
         /* After failures, only a watch that opens shows that the feed will stay current. */
         if (reflector->backoff.failures == 0 || reflector->context->once)
             report(reflector, SIGHT_LIVE, NULL);
@@ -226,6 +277,7 @@ static void on_done(void *owner, const struct reply *reply)
     int64_t lasted_ms = reflector->opened_ms != 0 ? clock_ticks() - reflector->opened_ms : 0;
     bool watching = reflector->stage == STAGE_WATCH;
     reflector->call = NULL;
+    loop_cancel(loop_of(reflector), &reflector->stall);
     if (watching && lasted_ms > SETTLED_MS)
         reflector->backoff.failures = 0;
 
@@ -314,6 +366,7 @@ struct reflector *reflector_new(const struct reader_context *context, const stru
                    .take_item = take_item,
                    .take_envelope = take_envelope,
                    .owner = reflector},
+        .stall = {.fire = on_stall, .owner = reflector},
         .retry = {.fire = proceed, .owner = reflector},
         .backoff = {.first_ms = 400},
     };
@@ -323,7 +376,8 @@ struct reflector *reflector_new(const struct reader_context *context, const stru
 static void stop(struct reflector *reflector)
 {
     client_cancel(&reflector->call);
-    loop_cancel(client_loop(reflector->context->client), &reflector->retry);
+    loop_cancel(loop_of(reflector), &reflector->stall);
+    loop_cancel(loop_of(reflector), &reflector->retry);
     framer_clear(&reflector->framer);
     free(reflector->api_version);
     reflector->api_version = NULL;
@@ -353,10 +407,9 @@ void reflector_run(struct reflector *reflector, const char *api_version)
 void reflector_halt(struct reflector *reflector, enum sight sight, const char *problem)
 {
     stop(reflector);
-    if (sight == SIGHT_NOT_INSTALLED && reflector->synced) {
-        emit(reflector, (struct event){.type = EVENT_SYNC_BEGIN});
-        emit(reflector, (struct event){.type = EVENT_SYNC_END});
-        reflector->synced = false;
+    if (sight == SIGHT_NOT_INSTALLED) {
+        drop_objects(reflector);
+        reflector->refused = false;
     }
     report(reflector, sight, problem);
 }

@@ -5,6 +5,7 @@
 #include "proxy.h"
 
 #include <config.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -47,6 +48,13 @@ static void set_url(struct transfer *transfer, struct arena *arena, const struct
     curl_easy_setopt(transfer->handle, CURLOPT_NOPROXY, "");
 }
 
+static void set_from_environment(CURL *handle, CURLoption option, const char *variable)
+{
+    const char *value = getenv(variable);
+    if (!text_empty(value))
+        curl_easy_setopt(handle, option, value);
+}
+
 static void set_trust(CURL *handle, const struct profile *profile)
 {
     curl_easy_setopt(handle, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
@@ -59,6 +67,10 @@ static void set_trust(CURL *handle, const struct profile *profile)
         curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
         set_blob(handle, CURLOPT_CAINFO_BLOB, profile->authority);
         set_blob(handle, CURLOPT_PROXY_CAINFO_BLOB, profile->authority);
+    } else {
+        /* kubectl heeds these; libcurl leaves that to its callers. */
+        set_from_environment(handle, CURLOPT_CAINFO, "SSL_CERT_FILE");
+        set_from_environment(handle, CURLOPT_CAPATH, "SSL_CERT_DIR");
     }
 }
 
@@ -140,6 +152,13 @@ int transfer_status(const struct transfer *transfer)
     long status = 0;
     curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
     return (int)status;
+}
+
+const char *transfer_protocol(const struct transfer *transfer)
+{
+    long version = 0;
+    curl_easy_getinfo(transfer->handle, CURLINFO_HTTP_VERSION, &version);
+    return version == CURL_HTTP_VERSION_2_0 ? "HTTP/2" : "HTTP/1.1";
 }
 
 static const char *describe_failure(struct arena *arena, const struct transfer *transfer,

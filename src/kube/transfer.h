@@ -18,6 +18,7 @@ void transfer_prepare(struct transfer *transfer, const struct profile *profile,
 void transfer_clear(struct transfer *transfer);
 
 int transfer_status(const struct transfer *transfer);
+const char *transfer_protocol(const struct transfer *transfer);
 struct reply transfer_reply(struct arena *arena, const struct transfer *transfer, CURLcode result,
                             const char *body);
 

@@ -9,9 +9,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 enum {
-    REQUEST_TIMEOUT_MS = 30 * 1000
+    REQUEST_TIMEOUT_MS = 30 * 1000,
+    ENOUGH_SOCKETS = 16384,
 };
 
 struct live {
@@ -240,6 +242,16 @@ static bool open_trace(struct live *live, const char *path, struct error *error)
     return live->trace != NULL || error_set(error, "--debug-log %s: %s", path, strerror(errno));
 }
 
+/* Behind a proxy that speaks only HTTP/1.1, every watch of every cluster takes a socket. */
+static void allow_many_sockets(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= ENOUGH_SOCKETS)
+        return;
+    limit.rlim_cur = limit.rlim_max < ENOUGH_SOCKETS ? limit.rlim_max : ENOUGH_SOCKETS;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 struct source *live_open(struct loop *loop, const struct live_options *options,
                          const struct sink *sink, struct error *error)
 {
@@ -257,6 +269,7 @@ struct source *live_open(struct loop *loop, const struct live_options *options,
         live_free(&live->source);
         return NULL;
     }
+    allow_many_sockets();
     LIST_EACH (const struct choice, choice, &choices) {
         struct event unusable = {.type = EVENT_CLUSTER,
                                  .cluster = choice->profile.context,

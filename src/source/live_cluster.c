@@ -14,7 +14,9 @@ struct live_feed {
     struct query query;
     const char *key;
     struct reflector *reflector;
-    int64_t wanted_ms;
+    /* 0 while it is wanted. */
+    int64_t unwanted_since_ms;
+    bool wanted;
     struct arena memory;
 };
 
@@ -168,13 +170,18 @@ void live_cluster_want(struct live_cluster *cluster, const struct wants *wants)
         struct live_feed *feed = map_get(&cluster->feeds, query_key(&scratch, &want->query));
         if (feed == NULL)
             feed = open_feed(cluster, &want->query);
-        feed->wanted_ms = now_ms;
+        feed->wanted = true;
     }
 
     struct list unwanted = {0};
     MAP_EACH (struct live_feed, feed, &cluster->feeds) {
-        if (now_ms - feed->wanted_ms > LINGER_MS)
+        if (feed->wanted)
+            feed->unwanted_since_ms = 0;
+        else if (feed->unwanted_since_ms == 0)
+            feed->unwanted_since_ms = now_ms;
+        else if (now_ms - feed->unwanted_since_ms > LINGER_MS)
             list_push(&unwanted, &scratch, feed);
+        feed->wanted = false;
     }
     LIST_EACH (struct live_feed, feed, &unwanted)
         close_feed(cluster, feed);

@@ -5,8 +5,7 @@
 #include "midwatch/base/error.h"
 #include "midwatch/doc/doc.h"
 
-/* How to reach one cluster as one user. Absent texts are "". Files have been read, but for the
- * token's. */
+/* How to reach one cluster as one user. Absent texts are "". Only the token's file is unread. */
 struct profile {
     const char *context;
     const char *namespace;
@@ -24,8 +23,7 @@ struct profile {
     const char *token_file;
     const char *username;
     const char *password;
-    /* The plugin's settings with its command resolved, and `cluster` added where it asks for that.
-     */
+    /* The plugin's settings, with its command resolved and, if it asks for that, `cluster`. */
     const struct doc *exec;
     /* Header lines. */
     struct list impersonation;

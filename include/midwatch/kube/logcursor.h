@@ -9,14 +9,16 @@
 
 /* A zeroed struct is at the start. */
 struct logcursor {
-    /* The last line delivered, which is the `repeats`th with just this time and text. */
+    /* The last line delivered. A coarse clock, as on Windows, gives many lines the same time. */
     struct instant time;
     uint64_t hash;
-    uint64_t repeats;
+    /* Its place among the lines with that time, from 1. */
+    uint64_t rank;
     /* Lines from two streams may be slightly out of order, so this may be later than `time`. */
     struct instant newest;
-    /* While skipping: how often that line has yet to come by. */
-    uint64_t to_skip;
+    bool skipping;
+    /* While skipping: how many lines with that time have come by. */
+    uint64_t passed;
 };
 
 enum logcursor_verdict {
