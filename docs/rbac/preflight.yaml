@@ -1,0 +1,27 @@
+# What preflight needs beside watch.yaml: to see whether what a Plan names exists.
+#
+# midwatch asks for a Secret's name only, but RBAC has no such right: whoever may list a Secret may
+# read it. So bind midwatch-preflight-secrets only in the Plans' namespace, and narrow it with
+# resourceNames, or leave it unbound and have Secrets reported as forbidden.
+#
+#   kubectl apply -f preflight.yaml
+#   kubectl create clusterrolebinding midwatch-preflight --clusterrole midwatch-preflight --user NAME
+#   kubectl create rolebinding midwatch-preflight-secrets -n NAMESPACE \
+#       --clusterrole midwatch-preflight-secrets --user NAME
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: midwatch-preflight
+rules:
+  - apiGroups: [""]
+    resources: [namespaces, serviceaccounts]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: midwatch-preflight-secrets
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [list, watch]
