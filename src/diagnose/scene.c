@@ -31,12 +31,12 @@ const char *scene_say(const struct scene *scene, const char *format, ...)
     return text;
 }
 
-/* One entry for each cluster and resource, holding the worst that any query for it met. */
-static void note_sighting(struct scene *scene, const struct kind *kind, enum sight sight,
-                          const char *problem)
+/* One entry for each cluster, resource and `part`, holding the worst that any query for it met. */
+static void note_sighting(struct scene *scene, const struct kind *kind, const char *part,
+                          enum sight sight, const char *problem)
 {
     const char *resource = kind != NULL ? kind_resource(scene->arena, kind) : "pods/log";
-    const char *key = scene_say(scene, "%s %s", scene->cluster->name, resource);
+    const char *key = scene_say(scene, "%s %s %s", scene->cluster->name, resource, part);
     struct sighting *sighting = map_get(&scene->sightings, key);
     if (sighting == NULL) {
         sighting = arena_alloc(scene->arena, sizeof *sighting);
@@ -73,7 +73,7 @@ static enum sight need_exactly(struct scene *scene, const struct query *query)
         problem = cluster->problem;
     }
     if (!query->optional)
-        note_sighting(scene, query->kind, sight, problem);
+        note_sighting(scene, query->kind, "", sight, problem);
 
     const char *wanted_key = scene_say(scene, "%s %s", cluster->name, key);
     if (map_get(&scene->wanted, wanted_key) == NULL) {
@@ -101,6 +101,25 @@ static enum sight need_in_each(struct scene *scene, struct query query,
     return worst;
 }
 
+/* Nobody need be able to list namespaces. Being refused in one of these is no news. */
+static void try_likely_namespaces(struct scene *scene, struct query query)
+{
+    struct list likely = text_split(scene->arena, text_or(query.kind->homes, ""), " ");
+    if (!text_empty(scene->cluster->details.namespace))
+        list_push_new_text(&likely, scene->arena, scene->cluster->details.namespace);
+
+    bool matters = !query.optional;
+    query.optional = true;
+    LIST_EACH (const char, namespace, &likely) {
+        query.namespace = namespace;
+        if (need_exactly(scene, &query) == SIGHT_STALE && matters) {
+            const struct feed *feed =
+                map_get(&scene->cluster->feeds, query_key(scene->arena, &query));
+            note_sighting(scene, query.kind, "readable part", SIGHT_STALE, feed->problem);
+        }
+    }
+}
+
 enum sight scene_need(struct scene *scene, struct query query)
 {
     if (!query.kind->namespaced || !text_empty(query.namespace))
@@ -109,14 +128,8 @@ enum sight scene_need(struct scene *scene, struct query query)
         return need_in_each(scene, query, &scene->brief->namespaces);
 
     enum sight sight = need_exactly(scene, &query);
-    if (sight == SIGHT_FORBIDDEN) {
-        /* Nobody need be able to list namespaces, so the likely ones are tried. */
-        struct list likely = text_split(scene->arena, text_or(query.kind->homes, ""), " ");
-        if (!text_empty(scene->cluster->details.namespace))
-            list_push_new_text(&likely, scene->arena, scene->cluster->details.namespace);
-        query.optional = true;
-        need_in_each(scene, query, &likely);
-    }
+    if (sight == SIGHT_FORBIDDEN)
+        try_likely_namespaces(scene, query);
     return sight;
 }
 
@@ -156,7 +169,7 @@ const struct log *scene_log(struct scene *scene, struct log_want want)
         scene->report->pending += !is_down(scene->cluster);
     /* A node that restarts under a running Job takes its kubelet with it; that hides no fault. */
     else if (sight == SIGHT_FORBIDDEN || (sight != SIGHT_LIVE && want.priority >= LOG_FAILING))
-        note_sighting(scene, NULL, sight, log->problem);
+        note_sighting(scene, NULL, "", sight, log->problem);
     return log;
 }
 

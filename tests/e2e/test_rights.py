@@ -112,6 +112,11 @@ def test_rights_that_are_taken_away_leave_no_old_objects(midwatch, prod, proxy):
     console.wait_for(lambda screen: "ours" in screen and "theirs" not in screen)
     console.wait_for("forbidden")
 
+    team_plans = "/namespaces/team/plans"
+    front.rule = lambda r: faults.Answer(502, "no tunnel") if team_plans in r.path else None
+    front.cut_streams()
+    console.wait_for(lambda screen: re.search(f"stale: {objects.PLANS}: .*no tunnel", screen))
+
     # Were the refusal forgotten in an outage, the one namespace would no longer be asked for.
     front.stop()
     assert "ours" in wait_state(console, "prod", "stale")
