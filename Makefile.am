@@ -215,3 +215,9 @@ CLEANFILES = builtin.c
 EXTRA_DIST = LICENSE README.md docs include rules scripts src tests themes
 
 include tests/unit/Makefile.inc
+
+PYTHON = python3
+
+.PHONY: bench
+bench: midwatch$(EXEEXT)
+	cd $(srcdir)/tests && MIDWATCH=$(abs_builddir)/midwatch $(PYTHON) -u -m bench $(BENCH_FLAGS)

@@ -1,0 +1,1 @@
+"""Measure midwatch beside k9s and curl on one large cluster: `make bench`."""
