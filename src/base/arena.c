@@ -5,16 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Under AddressSanitizer each allocation gets a block of its own, so that overruns show. */
+/*
+ * Blocks double in size, because most arenas hold a few names and some hold megabytes. Under
+ * AddressSanitizer each allocation gets a block of its own, so that overruns show.
+ */
+enum {
+    SMALLEST_BLOCK = 512,
 #ifdef __SANITIZE_ADDRESS__
-enum {
-    BLOCK_BYTES = 0
-};
+    LARGEST_BLOCK = 0,
 #else
-enum {
-    BLOCK_BYTES = 16 * 1024
-};
+    LARGEST_BLOCK = 16 * 1024,
 #endif
+};
 
 enum {
     ALIGNMENT = 8
@@ -29,13 +31,17 @@ struct arena_block {
 
 static struct arena_block *add_block(struct arena *arena, size_t needed)
 {
-    size_t size = needed > BLOCK_BYTES ? needed : BLOCK_BYTES;
+    size_t size = arena->blocks != NULL ? arena->blocks->size * 2 : SMALLEST_BLOCK;
+    if (size > LARGEST_BLOCK)
+        size = LARGEST_BLOCK;
+    if (size < needed)
+        size = needed;
     struct arena_block *block = memory_new(sizeof *block + size);
     block->size = size;
 
     /* A block that one allocation fills goes second, so the first keeps serving small ones. */
     struct arena_block **link = &arena->blocks;
-    if (size == needed && *link != NULL)
+    if (needed >= LARGEST_BLOCK && *link != NULL)
         link = &(*link)->next;
     block->next = *link;
     *link = block;

@@ -30,6 +30,7 @@ void frame_pop(struct console *console)
     console->frames.count--;
     console->page_is_old = true;
     free(frame->cursor_key);
+    arena_clear(&frame->wants_memory);
     arena_clear(&frame->memory);
     free(frame);
 }
@@ -203,6 +204,22 @@ static void place_cursor(const struct page *page, struct frame *frame)
         frame->cursor = page->rows.count > 0 ? page->rows.count - 1 : 0;
 }
 
+/* What the pages on the way in asked for stays too, since this one may be about a part of it. */
+static void pin_wants(struct console *console)
+{
+    struct frame *current = frame_current(console);
+    struct page *page = &console->page;
+    arena_clear(&current->wants_memory);
+    current->wants = wants_copy(&current->wants_memory, &page->wants);
+
+    struct wants all = {.logs = page->wants.logs};
+    LIST_EACH (const struct frame, frame, &console->frames) {
+        LIST_EACH (const struct feed_want, want, &frame->wants.feeds)
+            list_push(&all.feeds, &page->memory, want);
+    }
+    app_pin(console->app, &all);
+}
+
 void frame_refresh(struct console *console)
 {
     if (!console->page_is_old)
@@ -225,7 +242,7 @@ void frame_refresh(struct console *console)
     console->page_is_old = false;
 
     const struct frame *root = console->frames.items[0];
-    app_pin(console->app, &page->wants);
+    pin_wants(console);
     app_set_preflight(console->app,
                       console->always_preflight || root->place.screen == SCREEN_PREFLIGHT);
 }

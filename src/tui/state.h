@@ -26,6 +26,9 @@ struct frame {
     const char *remark;
     /* Of struct offer: what an actions page lists. */
     struct list offers;
+    /* What its page asked for when it was last built. */
+    struct wants wants;
+    struct arena wants_memory;
     struct console *console;
     struct arena memory;
 };

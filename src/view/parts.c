@@ -221,8 +221,24 @@ static int older_first(const void *left, const void *right)
            (object_created(left) < object_created(right));
 }
 
+/* In a large cluster the rules leave out the pods that have succeeded. */
+static void want_pods_of_job(struct page *page, const struct ref *job)
+{
+    struct feed_want want = {
+        .cluster = job->cluster,
+        .query = {.kind = &kind_pod,
+                  .namespace = job->namespace,
+                  .labels = page_say(page, "job-name=%s", job->name),
+                  .optional = true},
+    };
+    list_push(&page->wants.feeds, &page->memory, arena_copy(&page->memory, &want, sizeof want));
+}
+
 struct list part_pods_of(struct page *page, const struct view *view, const struct ref *ref)
 {
+    if (ref->kind == &kind_job)
+        want_pods_of_job(page, ref);
+
     /* A rollout's Jobs need not name it as their owner. */
     struct map jobs = {0};
     const struct rollout *rollout = report_rollout(view->report, ref);

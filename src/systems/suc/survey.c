@@ -26,14 +26,25 @@ static int older_first(const void *left, const void *right)
     return (pod_since(left) > pod_since(right)) - (pod_since(left) < pod_since(right));
 }
 
+/* No rule reads a pod that has succeeded, and in a large cluster those are most of the bytes. */
+static const char *pods_worth_fetching(const struct scene *scene)
+{
+    enum {
+        MANY_NODES = 200
+    };
+    return scene_objects(scene, &kind_node)->count > MANY_NODES ? "status.phase!=Succeeded" : NULL;
+}
+
 static void gather_work(struct survey *survey)
 {
     struct scene *scene = survey->scene;
     const char *namespace = survey->plan->ref.namespace;
     survey->jobs_sight = scene_need(
         scene, (struct query){.kind = &kind_job, .namespace = namespace, .labels = SUC_PLAN_LABEL});
-    scene_need(scene,
-               (struct query){.kind = &kind_pod, .namespace = namespace, .labels = SUC_PLAN_LABEL});
+    scene_need(scene, (struct query){.kind = &kind_pod,
+                                     .namespace = namespace,
+                                     .labels = SUC_PLAN_LABEL,
+                                     .fields = pods_worth_fetching(scene)});
     scene_need(scene, (struct query){
                           .kind = &kind_event, .namespace = namespace, .fields = "type=Warning"});
 
