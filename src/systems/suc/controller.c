@@ -112,9 +112,10 @@ const struct cause *controller_fault(struct scene *scene, const struct object *p
                              : doc_integer(object_at(deployment, "status"), "readyReplicas", 0) > 0;
 
     /* A saved list of pods is often a selection, so alone it cannot outweigh a Plan's status. */
-    bool never_handled = object_at(plan, "status.latestHash") == NULL;
-    bool absent = deployments == SIGHT_LIVE ||
-                  (pods == SIGHT_LIVE && (never_handled || deployments != SIGHT_NOT_COLLECTED));
+    bool applied = scene_find(scene, &kind_plan, namespace, plan->ref.name) == plan;
+    bool never_handled = applied && object_at(plan, "status.latestHash") == NULL;
+    bool pods_suffice = never_handled || deployments != SIGHT_NOT_COLLECTED;
+    bool absent = deployments == SIGHT_LIVE || (pods == SIGHT_LIVE && pods_suffice);
     bool proven = pod != NULL || deployment != NULL || absent;
     if (ready || !proven || pods == SIGHT_SYNCING || deployments == SIGHT_SYNCING)
         return NULL;

@@ -267,7 +267,10 @@ static void forecast_plan(struct scene *scene, const struct object *plan, struct
             list_push(&names, scene->arena, node->ref.name);
         }
     }
-    if (rollout == NULL)
+    struct cause invalid = {0};
+    if (rollout == NULL && plan_is_invalid(scene, plan, true, &invalid))
+        predict(&forecast, NULL, &invalid);
+    else if (rollout == NULL)
         predict_selection(&forecast);
     if (forecast.nodes.count == 0)
         return;

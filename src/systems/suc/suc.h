@@ -92,6 +92,9 @@ void prerequisite_examine(struct survey *survey);
 const struct object *exclusive_rival(const struct scene *scene, const struct object *pod);
 void plans_relate(struct scene *scene);
 
+/* By its spec alone. Some faults matter only to a Plan that has nodes to upgrade. */
+bool plan_is_invalid(struct scene *scene, const struct object *plan, bool has_work,
+                     struct cause *cause);
 /* Each returns whether it found the Plan unable to make Jobs. */
 bool validity_examine(struct survey *survey);
 bool controller_examine(struct survey *survey);

@@ -58,20 +58,22 @@ static bool status_says_invalid(struct survey *survey, struct cause *cause)
     return true;
 }
 
-static bool spec_is_invalid(struct survey *survey, struct cause *cause)
+bool plan_is_invalid(struct scene *scene, const struct object *plan, bool has_work,
+                     struct cause *cause)
 {
-    struct scene *scene = survey->scene;
-    const char *problem =
-        selector_problem(scene->arena, object_at(survey->plan, "spec.nodeSelector"));
-    if (strlen(survey->plan->ref.name) > LONGEST_NAME)
+    const struct doc *window = object_at(plan, "spec.window");
+    const char *problem = selector_problem(scene->arena, object_at(plan, "spec.nodeSelector"));
+    if (strlen(plan->ref.name) > LONGEST_NAME)
         problem = "its name is longer than 63 characters, which a label's key may not be";
-    if (doc_type(object_at(survey->plan, "spec.window")) == DOC_OBJECT &&
-        doc_first(object_at(survey->plan, "spec.window.days")) == NULL && survey->pending.count > 0)
+    if (has_work && doc_type(window) == DOC_OBJECT && doc_first(doc_at(window, "days")) == NULL)
         problem = "its window lists no days, so it never opens";
+    if (has_work && text_empty(object_text(plan, "spec.version")) &&
+        text_empty(object_text(plan, "spec.channel")))
+        problem = "it has neither a version nor a channel";
     if (problem == NULL)
         return false;
     classify(scene, problem, false, cause);
-    cause_cite(scene, cause, survey->plan, "%s", problem);
+    cause_cite(scene, cause, plan, "%s", problem);
     return true;
 }
 
@@ -171,9 +173,11 @@ static bool silence_says_invalid(struct survey *survey, struct cause *cause)
 bool validity_examine(struct survey *survey)
 {
     struct cause cause = {0};
-    bool invalid = status_says_invalid(survey, &cause) || spec_is_invalid(survey, &cause) ||
-                   event_says_invalid(survey, &cause) || log_says_invalid(survey, &cause) ||
-                   silence_says_invalid(survey, &cause);
+    bool invalid =
+        status_says_invalid(survey, &cause) ||
+        plan_is_invalid(survey->scene, survey->plan, survey->pending.count > 0, &cause) ||
+        event_says_invalid(survey, &cause) || log_says_invalid(survey, &cause) ||
+        silence_says_invalid(survey, &cause);
     if (!invalid)
         return false;
     rollout_blame(survey->scene, survey->rollout, &survey->plan->ref, NULL, &cause);

@@ -1,0 +1,1 @@
+"""Compact builders of objects and logs. Times are given in minutes before NOW."""
