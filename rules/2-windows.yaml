@@ -3,7 +3,7 @@ version: 1
 rules:
   - id: windows-console-buffer
     keywords: [console output, readconsoleoutput, win32 internal error]
-    pattern: '(?:(?<cmdlet>\w+-\w+) : )?Win32 internal error \W*Access is denied\W* 0x5\b|console output buffer|\bReadConsoleOutput\b'
+    pattern: '(?:(?<cmdlet>\w+-\w+) : )?Win32 internal error \W*Access is denied|console output buffer|\bReadConsoleOutput\b'
     cause: '{cmdlet|a cmdlet} dies drawing its progress bar over SSH; it says "Access is denied", but this is not a permissions fault'
     advice: >-
       Change no permissions. Put $ProgressPreference='SilentlyContinue' before the command, or use

@@ -15,16 +15,31 @@ rules:
       - 'pods "a" is forbidden: exceeded quota: compute'
       - 'spec.kubeadmConfigSpec.clusterConfiguration: Forbidden: cannot be modified'
 
+  # Only in logs: a Job's own Events say the same, and more is known of them.
+  - id: pod-refused
+    scope: .
+    keywords: [violates podsecurity, security context constraint, denied the request]
+    pattern: 'is forbidden: (?<why>violates PodSecurity \S+?"|unable to validate against any security context constraint)|(?:Error creating|FailedCreate).*(?<why>admission webhook \S+ denied the request)'
+    cause: 'admission refuses to make the pod: {why}'
+    advice: Exempt the upgrade's namespace or account from that policy. The Job's FailedCreate event has the details.
+    matches:
+      - 'pods "a" is forbidden: violates PodSecurity "baseline:latest": host namespaces'
+      - 'pods "a-" is forbidden: unable to validate against any security context constraint: []'
+      - 'Error creating: admission webhook "policy.example" denied the request: privileged'
+    ignores:
+      - 'error when evicting pods/"vm": admission webhook "evict.example" denied the request: evacuation'
+
   - id: access-denied
     class: selinux
     keywords: ['avc:']
-    pattern: 'avc: +denied +\{ (?<what>[^}]*?) \}(?:.*?comm="(?<who>[^"]*)")?'
+    pattern: 'avc: denied \{ (?<what>[^}]*?) \}(?:.*?comm="(?<who>[^"]*)")?.*\bpermissive=0'
     cause: 'SELinux denies {who|a process} the permission {what}'
     advice: 'Mend the label or the policy. On the host, run: ausearch -m avc -ts recent'
     matches:
       - 'type=1400 audit(1.2:3): avc:  denied  { write } for  pid=7 comm="cp" permissive=0'
     ignores:
       - 'type=AVC avc:  denied  { write } for  pid=7 comm="cp" permissive=1'
+      - 'type=AVC avc:  denied  { write } for  pid=7 comm="cp"'
 
   - id: access-denied
     class: ssh
@@ -76,13 +91,15 @@ rules:
 
   - id: access-denied
     class: windows
-    keywords: [denied, '0x80070005', '0xc0000022', '2147024891', '2147942405', '3221225506', winerror, failed 5, error 5 has, unauthorizedaccess, registry access, scripts is disabled, privilege, elevation, wsaeacces, forbidden by its access]
+    keywords: [denied, '0x80070005', '0xc0000022', '2147024891', '2147942405', '3221225506', '1073741790', '0x5', winerror, win32 error, failed 5, error 5 has, '1314', '740', '10013', unauthorizedaccess, registry access, scripts is disabled, privilege, elevation, wsaeacces, forbidden by its access]
     pattern: >-
       (?x) (?:(?<what>[a-z]:[\\/][^:"']*)["']?:\ )?Access\s+is\s+denied
       | Access\s+to\s+the\s+path\s+\W(?<what>[^'"]*)\W\s+is\s+denied
-      | \b(?:ERROR_ACCESS_DENIED|E_ACCESSDENIED|STATUS_ACCESS_DENIED|0x80070005|0xC0000022|2147024891|2147942405|3221225506)\b
+      | \b(?:ERROR_ACCESS_DENIED|E_ACCESSDENIED|STATUS_ACCESS_DENIED|0x80070005|0xC0000022|2147024891|2147942405|3221225506|1073741790)\b
       | \bWinError\ 5\b | \bFAILED\ 5\b:? (?=\s*$|\ Access) | System\ error\ 5\ has\ occurred
-      | UnauthorizedAccessException | :\ PermissionDenied:\ \(
+      | \bWin32\ error(?:\ code)?:?\ 5\b | \berror(?:\ code)?[:=]?\ ?\(?0x5\b
+      | \b(?:WinError|(?-i:FAILED)|error(?:\ code)?:?)\ (?:1314|740|10013)\b(?![.,]?\d)
+      | UnauthorizedAccessException | :\ PermissionDenied:\ \((?:[^:]|:\)\ \[[\w-]*\])
       | Requested\ registry\ access\ is\ not\ allowed | running\ scripts\ is\ disabled\ on\ this\ system
       | ERROR_PRIVILEGE_NOT_HELD | required\ privilege\ is\ not\ held | ERROR_ELEVATION_REQUIRED
       | operation\ requires\ elevation | WSAEACCES | forbidden\ by\ its\ access\ permissions
@@ -97,6 +114,11 @@ rules:
       - 'PermissionError: [WinError 5]'
       - '[SC] OpenService FAILED 5:'
       - 'System error 5 has occurred.'
+      - 'OpenSCManager: Win32 error 5'
+      - 'CreateFile failed with error 0x5'
+      - 'System error 1314 has occurred.'
+      - 'OSError: [WinError 740]'
+      - 'socket error 10013'
       - 'System.UnauthorizedAccessException was thrown'
       - '    + CategoryInfo          : PermissionDenied: (C:\k:String) [Remove-Item], IOException'
       - 'Requested registry access is not allowed.'
@@ -109,13 +131,16 @@ rules:
       - 'INFO: Setting restricted ACL on C:\etc\rancher\wins directory'
       - 'main.go:12 +0x5a5 digest 0x800700051'
       - 'privilege check failed 5 times'
+      - 'CreateFile failed with error 0x50'
+      - 'main.run(0x5, 0xc000123)'
+      - '    + CategoryInfo          : PermissionDenied: (:)'
 
   # Accented letters are matched loosely, since a console's code page may spell them in any way.
   - id: access-denied
     class: windows
     keywords: [verweigert, s refus, denegado, negato, negado, geweigerd, odmowa, nekad, byl ode, engellendi, тказано, 拒否, 拒绝, 被拒, 거부]
     pattern: >-
-      Zugriff (?:wurde )?verweigert|Acc.{1,3}s refus|Acceso denegado|Accesso negato|Acesso negado|Toegang geweigerd|Odmowa
+      Zugriff (?:auf .* )?(?:wurde )?verweigert|Acc(?:[^\x00-\x7f]{1,4}|[e?])s refus(?!ed)|Acceso denegado|Accesso negato|Acesso negado|Toegang geweigerd|Odmowa
       dost.{1,3}pu|tkomst nekad|stup byl odep|Eri.{1,3}im engellendi|тказано в доступе|アクセスが拒否されました|拒绝访问|存取被拒|액세스가
       거부되었습니다
     cause: Access is denied, in the host's language
@@ -124,7 +149,7 @@ rules:
       [Zugriff verweigert, Accès refusé., Acceso denegado., Accesso negato., Acesso negado., Toegang geweigerd.,
        Odmowa dostępu., Åtkomst nekad., Přístup byl odepřen., Erişim engellendi., Отказано в доступе.,
        アクセスが拒否されました。, 拒绝访问。, 存取被拒。, 액세스가 거부되었습니다.]
-    ignores: [Zugriff gewährt, connection refused]
+    ignores: [Zugriff gewährt, connection refused, access refused]
 
   # The same words in code pages 866, 1251, 932, 936, 950 and 949, which YAML cannot hold as samples.
   - id: access-denied
@@ -142,8 +167,8 @@ rules:
 
   - id: access-denied
     class: posix
-    keywords: [permission denied, operation not permitted, eacces, eperm]
-    pattern: '(?:(?<what>/[^\s''":]+)[''"]?: )?(?:Permission denied|Operation not permitted)|(?-i)\b(?:EACCES|EPERM)\b'
+    keywords: [permission denied, operation not permitted, access denied, eacces, eperm]
+    pattern: '(?:(?<what>/[^\s''":]+)[''"]?: )?(?:Permission denied|Operation not permitted|\bAccess denied)|(?-i)\b(?:EACCES|EPERM)\b'
     cause: 'Permission denied for {what|an operation on the host}'
     advice: >-
       The container lacks a privilege, or the file's mode, a noexec mount or SELinux forbids it.
@@ -153,6 +178,7 @@ rules:
       - 'open /host/proc/1/cmdline: permission denied'
       - 'chroot: cannot change root directory: Operation not permitted'
       - 'Error: EACCES, mkdir'
+      - 'Failed to restart k3s.service: Access denied'
     ignores:
       - 'drain not permitted'
       - 'machine deletion restricted'

@@ -74,3 +74,13 @@ rules:
       - 'The connection to the server 127.0.0.1:6443 was refused - did you specify the right host or port?'
     ignores:
       - 'Successfully tested Rancher connection.'
+
+  # Last, because a shell also exits with 126 for a binary of the wrong format, and says so first.
+  - id: access-denied
+    class: posix
+    keywords: [' 126']
+    pattern: '\bexit(?:ed)?(?: with)?(?: exit)? (?:status|code):? 126\b'
+    cause: a command was found but could not be run (exit status 126)
+    advice: Check that the file is executable and that its file system is not mounted noexec.
+    matches: ['running install.sh: exit status 126', 'command terminated with exit code 126']
+    ignores: ['exit status 1260', 'copied 126 files']

@@ -90,6 +90,12 @@ bool regex_find_from(const struct regex *regex, const char *text, size_t start,
     return find(regex, text, strlen(text), start, span);
 }
 
+bool regex_has_group(const struct regex *regex, const char *name)
+{
+    return pcre2_substring_number_from_name(regex->code, (PCRE2_SPTR)name) !=
+           PCRE2_ERROR_NOSUBSTRING;
+}
+
 const char *regex_group(const struct regex *regex, const char *text, const char *name,
                         struct arena *arena)
 {

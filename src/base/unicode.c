@@ -146,6 +146,22 @@ static size_t colour_sequence_length(const char *text)
     return text[length] == 'm' ? length + 1 : 0;
 }
 
+const char *unicode_without_colour(struct arena *arena, const char *text)
+{
+    if (strchr(text, '\x1b') == NULL)
+        return text;
+    char *plain = arena_text(arena, text);
+    size_t kept = 0;
+    while (*text != '\0') {
+        size_t colour = colour_sequence_length(text);
+        if (colour == 0)
+            plain[kept++] = *text++;
+        text += colour;
+    }
+    plain[kept] = '\0';
+    return plain;
+}
+
 static bool changes_layout(uint32_t character)
 {
     return (character >= 0x80 && character < 0xa0) ||

@@ -3,6 +3,7 @@
 #include "midwatch/base/builtin.h"
 #include "midwatch/base/file.h"
 #include "midwatch/base/text.h"
+#include "midwatch/doc/edit.h"
 #include "midwatch/doc/sheet.h"
 
 #include <stdlib.h>
@@ -34,6 +35,28 @@ static bool file_rule(struct rules *rules, const struct sheet *sheet, const stru
     return true;
 }
 
+/* An unquoted "Error: x" is a mapping to YAML, and would pass as an empty text. */
+static bool check_texts(const struct sheet *sheet, const struct doc *texts)
+{
+    DOC_EACH (text, texts) {
+        if (doc_type(text) >= DOC_ARRAY)
+            return sheet_fail(sheet, text, "an entry of '%s' must be text; put it in quotes",
+                              doc_key(texts));
+    }
+    return true;
+}
+
+static bool check_placeholders(const struct sheet *sheet, const struct rule *rule)
+{
+    for (const char *at = rule->cause; (at = text_after(at, "{")) != NULL && text_has(at, "}");) {
+        const char *name = text_until(sheet->arena, at, "|}");
+        if (!regex_has_group(rule->pattern, name))
+            return sheet_fail(sheet, doc_at(rule->entry, "cause"),
+                              "the pattern has no group (?<%s>...) for {%s}", name, name);
+    }
+    return true;
+}
+
 static bool add_rule(struct rules *rules, const struct sheet *sheet, const struct doc *entry)
 {
     if (!sheet_check(sheet, entry,
@@ -52,11 +75,68 @@ static bool add_rule(struct rules *rules, const struct sheet *sheet, const struc
     };
     list_push(&rules->all, &rules->memory, rule);
 
-    if (text_empty(rule->id) || text_empty(doc_text(entry, "pattern")) ||
-        (text_empty(rule->cause) && !text_is(rule->id, "harmless")))
+    bool lacks_cause = text_empty(rule->cause) && !text_is(rule->id, "harmless");
+    if (text_empty(rule->id) || text_empty(doc_text(entry, "pattern")) || lacks_cause)
         return sheet_fail(sheet, entry, "a rule needs an id, a pattern and a cause");
-    return compile(sheet, doc_at(entry, "pattern"), &rule->pattern) &&
-           compile(sheet, doc_at(entry, "scope"), &rule->scope) && file_rule(rules, sheet, rule);
+    DOC_EACH (member, entry) {
+        if (!check_texts(sheet, member))
+            return false;
+    }
+    if (!compile(sheet, doc_at(entry, "pattern"), &rule->pattern) ||
+        !compile(sheet, doc_at(entry, "scope"), &rule->scope))
+        return false;
+    return check_placeholders(sheet, rule) && file_rule(rules, sheet, rule);
+}
+
+static bool check_number(const struct sheet *sheet, const struct doc *node, const char *text,
+                         const char *what)
+{
+    bool is_number = !text_empty(text) && text[strspn(text, "0123456789")] == '\0';
+    return is_number || sheet_fail(sheet, node, "'%s' is not a %s", text, what);
+}
+
+static bool check_release(const struct sheet *sheet, const struct doc *entry)
+{
+    if (!sheet_check(
+            sheet, entry,
+            "build:number name tags:list runs:list same-revision:bool breaks:map updates:map"))
+        return false;
+    if (doc_integer(entry, "build", 0) <= 0)
+        return sheet_fail(sheet, entry, "a Windows release needs its build number");
+    DOC_EACH (build, doc_at(entry, "runs")) {
+        if (!check_number(sheet, build, doc_value(build), "build number such as 20348"))
+            return false;
+    }
+    DOC_EACH (boundary, doc_at(entry, "breaks")) {
+        if (!check_number(sheet, boundary, doc_key(boundary), "revision such as 1039"))
+            return false;
+    }
+    DOC_EACH (update, doc_at(entry, "updates")) {
+        if (!check_number(sheet, update, doc_value(update), "revision such as 1039"))
+            return false;
+    }
+    return check_texts(sheet, doc_at(entry, "tags"));
+}
+
+/* The index of the build's entry, or the count if it has none. */
+static size_t release_index(const struct rules *rules, const struct doc *entry)
+{
+    LIST_EACH (const struct doc, known, &rules->windows) {
+        if (doc_integer(known, "build", 0) == doc_integer(entry, "build", 0))
+            return known_index;
+    }
+    return rules->windows.count;
+}
+
+/* Someone who adds one update to a release must not lose the rest of what is known of it. */
+static void add_release(struct rules *rules, const struct doc *entry)
+{
+    size_t index = release_index(rules, entry);
+    const struct doc *earlier = list_at(&rules->windows, index);
+    if (earlier != NULL)
+        rules->windows.items[index] = memory_unconst(edit_merge(&rules->memory, entry, earlier));
+    else
+        list_push(&rules->windows, &rules->memory, entry);
 }
 
 static bool add_sheet(struct rules *rules, const struct sheet *sheet)
@@ -68,13 +148,9 @@ static bool add_sheet(struct rules *rules, const struct sheet *sheet)
             return false;
     }
     DOC_EACH (entry, doc_at(sheet->root, "windows")) {
-        if (!sheet_check(
-                sheet, entry,
-                "build:number name tags:list runs:list same-revision:bool breaks:map updates:map"))
+        if (!check_release(sheet, entry))
             return false;
-        if (doc_integer(entry, "build", 0) <= 0)
-            return sheet_fail(sheet, entry, "a Windows release needs its build number");
-        list_push(&rules->windows, &rules->memory, entry);
+        add_release(rules, entry);
     }
     return true;
 }
@@ -88,7 +164,7 @@ static bool add_user_files(struct rules *rules, const char *folder, struct list 
     if (file_is_folder(folder) && !file_list(folder, memory, &paths, error))
         return false;
     LIST_EACH (const char, path, &paths) {
-        if (!text_ends(path, ".yaml") && !text_ends(path, ".yml"))
+        if (!text_is_any(text_lower(memory, text_tail(path, '.')), "yaml|yml"))
             continue;
         struct sheet *sheet = arena_alloc(memory, sizeof *sheet);
         if (!sheet_load(sheet, memory, path, error) || !add_sheet(rules, sheet))
@@ -110,16 +186,35 @@ static bool add_builtin_files(struct rules *rules, struct error *error)
     return true;
 }
 
-/* The test suite runs the built-in samples; a user's are run here, where a slip can be named. */
-static bool check_samples(const struct rules *rules, const struct list *sheets)
+static bool check_samples(const struct rules *rules, const struct sheet *sheet,
+                          const struct rule *rule)
+{
+    const struct doc *sample = rules_failing_sample(rules, rule);
+    if (sample == NULL)
+        return true;
+    DOC_EACH (ignored, doc_at(rule->entry, "ignores")) {
+        if (ignored == sample)
+            return sheet_fail(sheet, sample, "rule %s matches a sample that it should ignore",
+                              rule->id);
+    }
+    return sheet_fail(sheet, sample,
+                      "rule %s does not match this sample; check its pattern, its keywords and "
+                      "the rules before it",
+                      rule->id);
+}
+
+/* The test suite checks the built-in files; a user's are checked here, once all are loaded. */
+static bool check_user_files(const struct rules *rules, const struct list *sheets)
 {
     int index = 0;
     LIST_EACH (const struct sheet, sheet, sheets) {
-        for (size_t left = doc_count(doc_at(sheet->root, "rules")); left > 0; left--) {
-            const struct rule *rule = rules_at(rules, index++);
-            const struct doc *sample = rules_failing_sample(rules, rule);
-            if (sample != NULL)
-                return sheet_fail(sheet, sample, "rule %s gets this sample wrong", rule->id);
+        DOC_EACH (entry, doc_at(sheet->root, "rules")) {
+            if (!check_samples(rules, sheet, rules_at(rules, index++)))
+                return false;
+        }
+        DOC_EACH (entry, doc_at(sheet->root, "windows")) {
+            if (doc_at(list_at(&rules->windows, release_index(rules, entry)), "name") == NULL)
+                return sheet_fail(sheet, entry, "a new Windows release needs a name");
         }
     }
     return true;
@@ -131,7 +226,7 @@ struct rules *rules_load(const char *folder, struct error *error)
     rules->keywords = keywords_new(&rules->memory);
     struct list sheets = {0};
     if (add_user_files(rules, folder, &sheets, error) && add_builtin_files(rules, error) &&
-        check_samples(rules, &sheets))
+        check_user_files(rules, &sheets))
         return rules;
     rules_free(rules);
     return NULL;

@@ -3,7 +3,6 @@
 #include "midwatch/base/buffer.h"
 #include "midwatch/base/text.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static const struct rule *first_match(const struct list *candidates, const struct rule *best,
@@ -30,26 +29,81 @@ static const struct rule *match_ignoring_look_alikes(const struct rules *rules, 
     return first_match(&rules->unfiltered, best, source, message);
 }
 
-const struct rule *rules_match(const struct rules *rules, const char *source, const char *message)
+/* Patterns are written for single spaces, whatever a console or a browser made of them. */
+static const char *fold_spaces(struct arena *arena, const char *message)
 {
-    const struct rule *rule = match_ignoring_look_alikes(rules, source, message);
-    return rule != NULL && first_match(&rules->harmless, NULL, source, message) == NULL ? rule
-                                                                                        : NULL;
+    static const char no_break[] = "\xc2\xa0";
+    bool is_folded = strpbrk(message, "\t\r\n\xa0") == NULL && !text_has(message, "  ") &&
+                     *message != ' ' && !text_ends(message, " ");
+    if (is_folded)
+        return message;
+    char *copy = arena_text(arena, message);
+    for (char *at = copy; (at = strstr(at, no_break)) != NULL;)
+        memset(at, ' ', strlen(no_break));
+    return text_squeeze(arena, copy, SIZE_MAX / 2);
 }
 
-static bool may_continue(const struct log_line *before, const char *line,
-                         const struct logtext *decoded)
+const struct rule *rules_match(const struct rules *rules, const char *source, const char *message)
+{
+    struct arena scratch = {0};
+    message = fold_spaces(&scratch, message);
+    const struct rule *rule = match_ignoring_look_alikes(rules, source, message);
+    if (rule != NULL && first_match(&rules->harmless, NULL, source, message) != NULL)
+        rule = NULL;
+    arena_clear(&scratch);
+    return rule;
+}
+
+/* A level or a date is the start of a new line, not the rest of an old one. */
+static bool starts_afresh(const char *line, const struct logtext *decoded)
 {
     enum {
-        NARROWEST_WRAP = 40,
-        WIDEST_WRAP = 1000
+        YEAR_DIGITS = 4
     };
-    if (before == NULL || before->gap || before->rule != LOG_NO_RULE ||
-        decoded->level != LEVEL_UNKNOWN || decoded->record != NULL)
-        return false;
-    size_t width = strnlen(before->text, WIDEST_WRAP);
-    return width >= NARROWEST_WRAP && width < WIDEST_WRAP && *line != '\0' && *line != '[' &&
-           !isdigit((unsigned char)*line);
+    bool dated = strspn(line, "0123456789") == YEAR_DIGITS &&
+                 (line[YEAR_DIGITS] == '-' || line[YEAR_DIGITS] == '/');
+    return *line == '\0' || dated || decoded->level != LEVEL_UNKNOWN || decoded->record != NULL;
+}
+
+/* The log's last lines that the next one may continue, oldest first. */
+static struct list wrapped_lines(struct arena *arena, const struct log *log)
+{
+    enum {
+        MOST_JOINED = 4,
+        WIDEST_WRAP = 1000,
+        /* Any two lines may be halves of one. More must look wrapped: about equally wide. */
+        NARROWEST_WRAP = 40,
+        LONGEST_WORD = 24,
+    };
+    size_t count = log_count(log);
+    size_t joined = 0;
+    for (size_t later_width = 0; joined < MOST_JOINED && joined < count; joined++) {
+        const struct log_line *line = log_at(log, count - 1 - joined);
+        size_t width = strnlen(line->text, WIDEST_WRAP);
+        bool wrapped_alike = width >= NARROWEST_WRAP && width + LONGEST_WORD >= later_width &&
+                             later_width + LONGEST_WORD >= width;
+        bool unfit = line->gap || line->rule != LOG_NO_RULE || width == 0 || width == WIDEST_WRAP;
+        if (unfit || (joined > 0 && (!wrapped_alike || text_starts(line->text, "+ "))))
+            break;
+        later_width = width;
+    }
+
+    struct list lines = {0};
+    for (size_t i = count - joined; i < count; i++)
+        list_push(&lines, arena, log_at(log, i)->text);
+    return lines;
+}
+
+static const struct rule *match_joined(const struct rules *rules, struct arena *arena,
+                                       const char *source, const char *start, const char *whole)
+{
+    struct logtext decoded = logtext_decode(arena, whole);
+    const struct rule *rule =
+        decoded.level != LEVEL_TRACE ? rules_match(rules, source, decoded.message) : NULL;
+    if (rule == NULL)
+        return NULL;
+    /* What the earlier lines said by themselves has been judged, and found harmless. */
+    return regex_find(rule->pattern, fold_spaces(arena, start), NULL) ? NULL : rule;
 }
 
 const struct rule *rules_match_line(const struct rules *rules, struct arena *arena,
@@ -61,20 +115,22 @@ const struct rule *rules_match_line(const struct rules *rules, struct arena *are
         return NULL;
     const char *source = log != NULL ? log->key : NULL;
     const struct rule *rule = rules_match(rules, source, decoded.message);
-    const struct log_line *before = log_at(log, log_count(log) - 1);
-    if (rule != NULL || !may_continue(before, line, &decoded))
+    if (rule != NULL || starts_afresh(line, &decoded))
         return rule;
 
     /* PowerShell wraps between words, and a terminal in the middle of one. */
     static const char *const joints[] = {" ", ""};
-    for (size_t i = 0; i < COUNT_OF(joints) && rule == NULL; i++) {
-        *matched = arena_printf(arena, "%s%s%s", text_trim(arena, before->text), joints[i],
-                                text_trim(arena, line));
-        decoded = logtext_decode(arena, *matched);
-        if (decoded.level != LEVEL_TRACE)
-            rule = rules_match(rules, source, decoded.message);
+    struct list before = wrapped_lines(arena, log);
+    for (size_t i = 0; i < COUNT_OF(joints) && before.count > 0; i++) {
+        const char *start = list_join(&before, arena, joints[i]);
+        const char *whole = arena_printf(arena, "%s%s%s", start, joints[i], line);
+        rule = match_joined(rules, arena, source, start, whole);
+        if (rule != NULL) {
+            *matched = whole;
+            return rule;
+        }
     }
-    return rule;
+    return NULL;
 }
 
 const char *rule_explain(const struct rule *rule, struct arena *arena, const char *message)
@@ -82,6 +138,7 @@ const char *rule_explain(const struct rule *rule, struct arena *arena, const cha
     enum {
         LONGEST_CAPTURE = 160
     };
+    message = fold_spaces(arena, message);
     bool found = regex_find(rule->pattern, message, NULL);
     struct buffer out = {0};
     for (const char *at = rule->cause; *at != '\0'; at++) {
@@ -102,11 +159,19 @@ const char *rule_explain(const struct rule *rule, struct arena *arena, const cha
 static bool sample_matches(const struct rules *rules, const struct rule *rule, const char *sample)
 {
     struct arena scratch = {0};
-    const char *message = logtext_decode(&scratch, sample).message;
-    const struct rule *winner = rules_match(rules, NULL, message);
-    bool matches = winner == rule;
-    if (text_is(rule->id, "harmless"))
-        matches = regex_find(rule->pattern, message, NULL);
+    const char *message = fold_spaces(&scratch, logtext_decode(&scratch, sample).message);
+    bool matches = regex_find(rule->pattern, message, NULL);
+
+    /* Which of two scopes applies is not known for a sample, so only the rule's own counts. */
+    if (matches && !text_is(rule->id, "harmless")) {
+        struct list candidates = {0};
+        keywords_find(rules->keywords, message, &candidates);
+        const struct rule *winner = rules_match(rules, "", message);
+        bool is_tried = list_has(&candidates, rule) || list_has(&rules->unfiltered, rule);
+        bool is_beaten = winner != NULL && winner->index < rule->index;
+        matches = is_tried && !is_beaten && !first_match(&rules->harmless, NULL, "", message);
+        list_clear(&candidates);
+    }
     arena_clear(&scratch);
     return matches;
 }

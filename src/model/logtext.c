@@ -3,6 +3,7 @@
 #include "midwatch/base/buffer.h"
 #include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
+#include "midwatch/base/unicode.h"
 #include "midwatch/doc/edit.h"
 #include "midwatch/doc/json.h"
 
@@ -37,19 +38,22 @@ static struct logtext from_record(struct arena *arena, const struct doc *record)
     /* The reason comes first, so that a line cut to the screen's width still shows it. */
     const char *reasons = "error|err|out|log";
     DOC_EACH (field, record) {
-        if (text_is_any(doc_key(field), reasons))
-            buffer_printf(&message, "%s%s", message.length > 0 ? ": " : "", doc_value(field));
+        if (!text_is_any(doc_key(field), reasons))
+            continue;
+        bool is_nested = doc_type(field) >= DOC_ARRAY;
+        buffer_add_text(&message, message.length > 0 ? ": " : "");
+        buffer_add_text(&message, is_nested ? json_format(arena, field) : doc_value(field));
     }
     DOC_EACH (field, record) {
         const char *key = doc_key(field);
-        bool noise = text_is_any(
-            key,
-            "level|ts|time|logger|msg|message|caller|stream|stacktrace|errorVerbose|reconcileID");
+        bool noise = text_is_any(key, "level|severity|ts|time|logger|msg|message|caller|stream|"
+                                      "stacktrace|errorVerbose|reconcileID");
         if (!noise && !text_is_any(key, reasons) && doc_type(field) < DOC_ARRAY)
             buffer_printf(&message, " %s=%s", key, doc_value(field));
     }
 
-    struct logtext decoded = {.level = level_named(doc_text(record, "level")), .record = record};
+    const char *level = text_or(doc_text(record, "level"), doc_text(record, "severity"));
+    struct logtext decoded = {.level = level_named(level), .record = record};
     decoded.message = text_squeeze(arena, buffer_text(&message), SIZE_MAX / 2);
     buffer_clear(&message);
     return decoded;
@@ -72,11 +76,35 @@ static const struct doc *zap_record(struct arena *arena, const char *line)
     return edit_set_text(arena, record, "msg", list_last(&parts));
 }
 
-static const char *unquote(struct arena *arena, const char *quote)
+/* Undoes the escapes of the quoted text at `quote`. Returns where it ends. */
+static const char *add_unquoted(struct buffer *out, struct arena *arena, const char *quote,
+                                const char *end)
 {
-    size_t length = json_string_length(quote, strlen(quote));
+    size_t length = json_string_length(quote, (size_t)(end - quote));
     const struct doc *text = json_try(arena, arena_slice(arena, quote, length));
-    return text != NULL ? arena_printf(arena, "%s%s", doc_value(text), quote + length) : quote;
+    if (text != NULL)
+        buffer_add_text(out, doc_value(text));
+    else
+        buffer_add(out, quote + 1, length - 1);
+    return quote + length;
+}
+
+/* "message" key="value": the reason, with its own quotes and line ends, is often in a value. */
+static const char *unquote(struct arena *arena, const char *text)
+{
+    if (*text != '"' && !text_has(text, "=\""))
+        return text;
+    const char *end = text + strlen(text);
+    struct buffer out = {0};
+    if (*text == '"')
+        text = add_unquoted(&out, arena, text, end);
+    for (const char *value; (value = strstr(text, "=\"")) != NULL;) {
+        buffer_add(&out, text, (size_t)(value - text) + strlen("=\""));
+        text = add_unquoted(&out, arena, value + 1, end);
+        buffer_add_text(&out, "\"");
+    }
+    buffer_add_text(&out, text);
+    return text_squeeze(arena, buffer_finish(&out, arena), SIZE_MAX / 2);
 }
 
 static bool from_logfmt(struct arena *arena, const char *line, struct logtext *decoded)
@@ -86,20 +114,19 @@ static bool from_logfmt(struct arena *arena, const char *line, struct logtext *d
     if (message == NULL)
         return false;
     decoded->level = level_named(level);
-    decoded->message =
-        *message == '"' ? text_squeeze(arena, unquote(arena, message), SIZE_MAX / 2) : message;
+    decoded->message = unquote(arena, message);
     return true;
 }
 
 /* E0522 15:08:33.123456       1 file.go:12] message */
-static bool from_klog(const char *line, struct logtext *decoded)
+static bool from_klog(struct arena *arena, const char *line, struct logtext *decoded)
 {
     static const char letters[] = "IWEF";
     const char *letter = *line != '\0' ? strchr(letters, *line) : NULL;
     if (letter == NULL || strspn(line + 1, "0123456789") != 4 || !text_has(line, "] "))
         return false;
     decoded->level = (enum log_level)(LEVEL_INFO + (letter - letters));
-    decoded->message = text_after(line, "] ");
+    decoded->message = unquote(arena, text_after(line, "] "));
     return true;
 }
 
@@ -120,18 +147,22 @@ static void from_prefix(const char *line, struct logtext *decoded)
 
 struct logtext logtext_decode(struct arena *arena, const char *line)
 {
+    line = unicode_without_colour(arena, line);
     const struct doc *record = NULL;
     if (*line == '{')
         record = json_try(arena, line);
     else if (strchr(line, '\t') != NULL)
         record = zap_record(arena, line);
+    /* Docker keeps each line, in whatever format, inside a record of its own. */
+    if (doc_get(record, "stream") != NULL && doc_type(doc_get(record, "log")) == DOC_STRING)
+        return logtext_decode(arena, text_trim(arena, doc_text(record, "log")));
     if (doc_first(record) != NULL)
         return from_record(arena, record);
 
     struct logtext decoded = {.message = line};
     if (*line == '+' && line[strspn(line, "+")] == ' ')
         decoded.level = LEVEL_TRACE;
-    else if (!from_klog(line, &decoded) && !from_logfmt(arena, line, &decoded))
+    else if (!from_klog(arena, line, &decoded) && !from_logfmt(arena, line, &decoded))
         from_prefix(line, &decoded);
     return decoded;
 }

@@ -23,6 +23,7 @@ bool regex_find(const struct regex *regex, const char *text, struct regex_span *
 bool regex_find_from(const struct regex *regex, const char *text, size_t start,
                      struct regex_span *span);
 
+bool regex_has_group(const struct regex *regex, const char *name);
 /* A named group of the match just found in text; "" if it took no part. */
 const char *regex_group(const struct regex *regex, const char *text, const char *name,
                         struct arena *arena);

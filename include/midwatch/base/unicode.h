@@ -27,6 +27,9 @@ void unicode_mend_pasted(struct buffer *contents);
 /* False if the text is valid UTF-8. Else copies it, reading each stray byte as Latin-1. */
 bool unicode_mend_invalid(const char *text, size_t length, struct buffer *mended);
 
+/* Returns text itself if it has no colour sequence. Other bytes stay as they are. */
+const char *unicode_without_colour(struct arena *arena, const char *text);
+
 /*
  * Valid UTF-8 with no control or direction-changing character but the newline. Colour sequences
  * are dropped; other controls become visible, as ^[.

@@ -32,7 +32,8 @@ void rules_free(struct rules *rules);
 
 /* NULL past the end, and for LOG_NO_RULE. */
 const struct rule *rules_at(const struct rules *rules, int index);
-/* Of struct doc: the entries under "windows", the user's first. */
+/* Of struct doc: one entry for each Windows build, with the user's fields over the built-in ones.
+ */
 const struct list *rules_windows(const struct rules *rules);
 
 /* The first rule that matches a decoded message, or NULL. `source` may be NULL. */

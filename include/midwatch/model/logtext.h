@@ -22,7 +22,7 @@ struct logtext {
     const struct doc *record;
 };
 
-/* Knows plain, logrus, klog, JSON and zap lines. The message may point into `line`. */
+/* Knows plain, logrus, klog, JSON, zap and Docker lines. The message may point into `line`. */
 struct logtext logtext_decode(struct arena *arena, const char *line);
 
 /*
