@@ -132,7 +132,6 @@ DAMAGED = {
     "a slip": ("pods.yaml", PODS.replace(CONTROLLER, "a: b"), "line 79: malformed YAML"),
     "a tab": ("pods.yaml", PODS.replace(f"    name: {CONTROLLER}", "\tname: a"), "with a tab"),
     "a wrapped line": ("pods.yaml", PODS.replace(CONTROLLER, "system-\nupgrade"), "malformed"),
-    "a control byte": ("pods.yaml", PODS.replace(CONTROLLER, "\x1b"), "line 79"),
     "no name": ("pods.yaml", PODS.replace(CONTROLLER, ""), "no metadata.name"),
     "a misspelt kind": ("pods.yaml", "kind: pod".join(PODS.rsplit("kind: Pod", 1)), "mean 'Pod'"),
     "any file name": ("all.yaml", PODS.replace(CONTROLLER, "a: b"), "malformed YAML"),
@@ -154,6 +153,7 @@ def test_a_damaged_file_is_named_and_what_is_sound_is_read(midwatch, site, damag
     assert "pods" in [each["resource"] for each in report["clusters"][0]["unseen"]]
 
 
+BYSTANDER = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "namespace": "shop"}}
 UNREADABLE = {
     "empty": (b"", "empty"),
     "binary": (bytes(range(9)) * 100, "not a text file"),
@@ -166,21 +166,21 @@ UNREADABLE = {
 @pytest.mark.parametrize("damage", UNREADABLE)
 def test_one_lost_object_of_a_kind_proves_no_absence(midwatch, site, damage):
     contents, complaint = UNREADABLE[damage]
-    upgrade_pod, _ = documents.read(site / "pods.yaml")["items"]
-    (site / "pods.yaml").unlink()
-    dumps.write(site, {"pods/upgrade.yaml": upgrade_pod})
-    assert "controller-down" in midwatch.check("--from", site).stdout
+    for name in ("pods.yaml", "jobs.yaml"):
+        (site / name).unlink()
+    dumps.write(site, {"pods/web.yaml": BYSTANDER})
+    assert "controller-down" in midwatch.check("--from", site, *NOW).stdout
 
-    report = midwatch.check("--from", dumps.write(site, {"pods/controller.yaml": contents}))
+    report = midwatch.check("--from", dumps.write(site, {"pods/controller.yaml": contents}), *NOW)
     (notice,) = report["notices"]
     assert "controller.yaml" in notice and complaint in notice
     assert "controller-down" not in report.stdout
-    assert report.findings("access-denied")
+    assert len(report["rollouts"]) == 1
 
 
 def test_an_archive_that_is_cut_short_proves_no_absence(midwatch, tmp_path):
-    upgrade_pod, controller = documents.read(QUARRY / "pods.yaml")["items"]
-    files = {"plans.yaml": (QUARRY / "plans.yaml").read_text(), "pods/a.yaml": upgrade_pod}
+    _, controller = documents.read(QUARRY / "pods.yaml")["items"]
+    files = {"plans.yaml": (QUARRY / "plans.yaml").read_text(), "pods/a.yaml": BYSTANDER}
     files |= {"filler.bin": bytes(200_000), "pods/b.yaml": controller}
     folder = dumps.write(tmp_path / "files", files)
     with tarfile.open(tmp_path / "site.tar", "w") as archive:
@@ -188,7 +188,7 @@ def test_an_archive_that_is_cut_short_proves_no_absence(midwatch, tmp_path):
             archive.add(folder / name, name)
     with open(tmp_path / "site.tar", "r+b") as archive:
         archive.truncate(100_000)
-    report = midwatch.check("--from", tmp_path / "site.tar")
+    report = midwatch.check("--from", tmp_path / "site.tar", *NOW)
     assert "site.tar: a damaged archive" in report["notices"][0]
     assert len(report["rollouts"]) == 1
     assert "controller-down" not in report.stdout

@@ -10,6 +10,7 @@ FOLDER = CASES / "drain-rbac-denied" / "quarry"
 CLUSTER = dumps.Cluster(FOLDER)
 PLANS = {"plans.yaml": (FOLDER / "plans.yaml").read_text()}
 (NAMESPACE, POD, CONTAINER), LOG = next(iter(CLUSTER.logs.items()))
+LATER = ("--now", "2024-07-18T13:00:00Z")
 WHOLE_LAYOUTS = [
     dumps.must_gather,
     dumps.harvester_bundle,
@@ -19,8 +20,9 @@ WHOLE_LAYOUTS = [
 every_form = pytest.mark.parametrize("form", ["folder", "zip", "tar.gz"])
 
 
-def check(midwatch, tmp_path, files, form="folder"):
-    return midwatch.check("--from", dumps.pack(dumps.write(tmp_path / "site", files), form))
+def check(midwatch, tmp_path, files, form="folder", *options):
+    packed = dumps.pack(dumps.write(tmp_path / "site", files), form)
+    return midwatch.check("--from", packed, *options)
 
 
 def unseen(report):
@@ -71,14 +73,17 @@ def test_cluster_info_dump_on_standard_input(midwatch, tmp_path):
 def test_a_namespace_that_was_left_out_proves_no_absence(midwatch, tmp_path, form):
     files = dumps.cluster_info(CLUSTER)
     kept = {name: files[name] for name in files if not name.startswith(NAMESPACE)}
-    assert check(midwatch, tmp_path, kept | PLANS, form).findings("controller-down") == []
+    assert "controller-down" not in check(midwatch, tmp_path, kept | PLANS, form, *LATER).stdout
+
+    collected = {f"{NAMESPACE}/pods.json": files["default/pods.json"]}
+    assert "controller-down" in check(midwatch, tmp_path, collected, form, *LATER).stdout
 
 
 def test_an_archive_with_no_folder_of_its_own_proves_no_more(midwatch, tmp_path):
     empty = {"default/pods.json": dumps.cluster_info(CLUSTER)["default/pods.json"]}
     folder = dumps.write(tmp_path / "site", empty | PLANS)
     subprocess.run(["tar", "-cf", "../flat.tar", "."], cwd=folder, check=True)
-    report = midwatch.check("--from", tmp_path / "flat.tar")
+    report = midwatch.check("--from", tmp_path / "flat.tar", *LATER)
     assert len(report["rollouts"]) == 1
     assert report.findings("controller-down") == []
 

@@ -6,6 +6,7 @@
 #include "midwatch/doc/diff.h"
 #include "midwatch/doc/edit.h"
 #include "midwatch/doc/json.h"
+#include "midwatch/model/redact.h"
 
 #define DEFINITION "plans.upgrade.cattle.io"
 #define SECURITY_CONTEXT "spec.upgrade.securityContext"
@@ -18,6 +19,13 @@ static bool same_duration(const struct difference *difference)
         text_ends(difference->path, "Delay") || text_ends(difference->path, "timeout");
     return is_duration && clock_parse_duration(doc_value(difference->have), &have) &&
            clock_parse_duration(doc_value(difference->want), &want) && have == want;
+}
+
+/* A value that someone masked in a ticket is not known to differ. */
+static bool is_masked(const struct difference *difference)
+{
+    return difference->have != NULL && (text_has(doc_value(difference->have), REDACTED) ||
+                                        text_has(doc_value(difference->want), REDACTED));
 }
 
 struct list drift_between(struct arena *arena, const struct doc *live,
@@ -35,7 +43,7 @@ struct list drift_between(struct arena *arena, const struct doc *live,
                             !text_is_any(difference->path, "spec.drain|spec.nodeSelector");
         bool by_pause = paused && text_is(difference->path, "spec.concurrency");
         if (!diff_is_omitted_zero(difference) && !empty_struct && !by_pause &&
-            !same_duration(difference) && difference->want != NULL)
+            !same_duration(difference) && !is_masked(difference) && difference->want != NULL)
             list_push(&drift, arena, difference);
     }
     return drift;

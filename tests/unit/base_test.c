@@ -1,0 +1,243 @@
+#include "unit.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/base/codec.h"
+#include "midwatch/base/lines.h"
+#include "midwatch/base/map.h"
+#include "midwatch/base/regex.h"
+#include "midwatch/base/unicode.h"
+#include "midwatch/base/version.h"
+
+TEST(map_agrees_with_an_array_through_puts_and_removals)
+{
+    enum {
+        KEYS = 200
+    };
+    const char *keys[KEYS];
+    bool present[KEYS] = {false};
+    for (size_t i = 0; i < KEYS; i++)
+        keys[i] = arena_printf(arena, "node-%zu", i);
+
+    struct map map = {0};
+    uint64_t seed = 1;
+    for (int step = 0; step < 3000; step++) {
+        size_t changed = random_below(&seed, KEYS);
+        present[changed] = random_below(&seed, 2) == 0;
+        if (present[changed])
+            map_put(&map, NULL, keys[changed], keys[changed]);
+        else
+            map_remove(&map, keys[changed]);
+
+        size_t count = 0;
+        for (size_t i = 0; i < KEYS; i++) {
+            assert_ptr_equal(map_get(&map, keys[i]), present[i] ? keys[i] : NULL);
+            count += present[i];
+        }
+        assert_int_equal(map.count, count);
+        MAP_EACH (const char, key, &map)
+            count--;
+        assert_int_equal(count, 0);
+    }
+    map_clear(&map);
+}
+
+static int by_first_letter(const void *left, const void *right)
+{
+    return *(const char *)left - *(const char *)right;
+}
+
+TEST(list_sort_keeps_equal_items_in_order)
+{
+    struct list list = text_split(arena, "b2 a3 c1 b1 a2 b3 a1", " ");
+    list_sort(&list, by_first_letter);
+    assert_string_equal(list_join(&list, arena, " "), "a3 a2 a1 b2 b1 b3 c1");
+    list_remove(&list, list.items[1]);
+    assert_string_equal(list_phrase(&list, arena), "a3, a1, b2 and 3 more");
+    list.count = 2;
+    assert_string_equal(list_phrase(&list, arena), "a3 and a1");
+    assert_null(list_at(&list, 2));
+}
+
+TEST(buffer_adds_nothing_past_its_limit)
+{
+    struct buffer buffer = {.limit = 4};
+    assert_true(buffer_add_text(&buffer, "abc"));
+    assert_false(buffer_add_text(&buffer, "de"));
+    assert_true(buffer_add_text(&buffer, "d"));
+    assert_string_equal(buffer_finish(&buffer, arena), "abcd");
+}
+
+TEST(unicode_round_trips_and_refuses_what_is_not_utf8)
+{
+    static const uint32_t edges[] = {1, 0x7f, 0x80, 0x7ff, 0x800, 0xffff, 0x10000, 0x10ffff};
+    for (size_t i = 0; i < COUNT_OF(edges); i++) {
+        struct buffer encoded = {0};
+        unicode_append(&encoded, edges[i]);
+        const char *text = buffer_finish(&encoded, arena);
+        assert_int_equal(unicode_next(&text), edges[i]);
+        assert_int_equal(*text, '\0');
+    }
+    static const char *const invalid[] = {"\xc0\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80",
+                                          "\xe2\x82"};
+    for (size_t i = 0; i < COUNT_OF(invalid); i++) {
+        const char *text = invalid[i];
+        assert_int_equal(unicode_next(&text), UNICODE_REPLACEMENT);
+        assert_ptr_equal(text, invalid[i] + 1);
+    }
+}
+
+static const char *normalised(struct arena *arena, const char *bytes, size_t length)
+{
+    struct buffer contents = {0};
+    buffer_add(&contents, bytes, length);
+    unicode_normalise(&contents);
+    unicode_mend_pasted(&contents);
+    return buffer_finish(&contents, arena);
+}
+
+#define NORMALISED(literal) normalised(arena, literal, sizeof literal - 1)
+
+TEST(unicode_reads_files_as_editors_save_them)
+{
+    assert_string_equal(NORMALISED("\xef\xbb\xbfxy"), "xy");
+    assert_string_equal(NORMALISED("\xff\xfex\0\x3d\xd8\x00\xde"), "x\U0001F600");
+    assert_string_equal(NORMALISED("\0x\0y"), "xy");
+    assert_string_equal(NORMALISED("x\ry\r"), "x\ny\n");
+    assert_string_equal(NORMALISED("\u00a0\u00a0x:\u00a0y\u00a0z"), "  x: y\u00a0z");
+    assert_string_equal(NORMALISED(""), "");
+}
+
+TEST(unicode_lets_no_control_through)
+{
+    assert_string_equal(unicode_harmless(arena, "\x1b[31mred\x1b[0m\r\n"), "red\n");
+    assert_string_equal(unicode_harmless(arena, "\x1b]0;x\a\x7f"), "^[]0;x^G^?");
+    assert_string_equal(unicode_harmless(arena, "\xc2\x9b\xff"), "\ufffd\ufffd");
+}
+
+TEST(clock_agrees_with_the_c_library)
+{
+    uint64_t seed = 2;
+    for (int i = 0; i < 2000; i++) {
+        int64_t time = 1 + (int64_t)random_below(&seed, INT32_MAX);
+        assert_int_equal(clock_parse(clock_format(arena, time)), time);
+    }
+    assert_int_equal(clock_parse("2024-03-01T01:30:00.5+02:00"),
+                     clock_parse("2024-02-29T23:30:00Z"));
+    assert_int_equal(clock_parse("2024-13-01T00:00:00Z"), 0);
+    assert_int_equal(clock_parse("2024-01-01T00:00:00"), 0);
+    assert_int_equal(clock_parse("0001-01-01T00:00:00Z"), 0);
+}
+
+TEST(clock_reads_and_writes_durations)
+{
+    int64_t seconds = 0;
+    assert_true(clock_parse_duration("1h30m15s", &seconds));
+    assert_int_equal(seconds, 5415);
+    assert_string_equal(clock_format_duration(arena, seconds), "1h30m");
+    assert_string_equal(clock_format_duration(arena, -5), "0s");
+    static const char *const wrong[] = {"", "-1s", "5 m", "1w", "9999999h"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        assert_false(clock_parse_duration(wrong[i], &seconds));
+}
+
+TEST(base64_round_trips_at_every_padding)
+{
+    static const char *const texts[] = {"", "a", "ab", "abc", "\xff\xfe\xfd\xfc"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        struct buffer out = {0};
+        assert_true(codec_base64_decode(codec_base64_encode(arena, texts[i]), &out));
+        assert_string_equal(buffer_finish(&out, arena), texts[i]);
+    }
+    assert_string_equal(codec_base64_encode(arena, "ab"), "YWI=");
+    struct buffer out = {0};
+    assert_false(codec_base64_decode("YW*=", &out));
+    buffer_clear(&out);
+    assert_string_equal(codec_url_escape(arena, "a=b c/é"), "a%3Db%20c%2F%C3%A9");
+}
+
+TEST(gunzip_reads_every_member_and_keeps_to_the_limit)
+{
+    const char *hello = "H4sIAAAAAAACA8tIzcnJBwCGphA2BQAAAA==";
+    struct buffer packed = {0};
+    assert_true(codec_base64_decode(hello, &packed));
+    assert_true(codec_base64_decode(hello, &packed));
+    struct buffer out = {0};
+    assert_true(codec_gunzip(packed.bytes, packed.length, &out));
+    assert_string_equal(buffer_finish(&out, arena), "hellohello");
+    assert_false(codec_gunzip(packed.bytes, packed.length - 1, &out));
+    buffer_clear(&out);
+    out.limit = 7;
+    assert_false(codec_gunzip(packed.bytes, packed.length, &out));
+    buffer_clear(&out);
+    buffer_clear(&packed);
+}
+
+TEST(regex_groups_belong_to_the_latest_match)
+{
+    struct regex *regex = regex_must("user (?<who>\\w+)|(?<who>\\w+)@|nobody");
+    assert_true(regex_find(regex, "as ADA@host", NULL));
+    assert_string_equal(regex_group(regex, "as ADA@host", "who", arena), "ADA");
+    assert_true(regex_find(regex, "NOBODY", NULL));
+    assert_string_equal(regex_group(regex, "NOBODY", "who", arena), "");
+    assert_true(regex_has_group(regex, "who"));
+    assert_false(regex_has_group(regex, "what"));
+    assert_string_equal(regex_replace(regex, "user a, b@c", "_", arena), "_, _c");
+    regex_free(regex);
+}
+
+TEST(regex_gives_up_on_a_runaway_pattern)
+{
+    struct regex *regex = regex_must("^(a|aa)+$");
+    assert_false(regex_find(regex, arena_printf(arena, "%s!", repeated(arena, "a", 200)), NULL));
+    regex_free(regex);
+    struct error error;
+    assert_null(regex_new("a(b", &error));
+    assert_has(error.message, "at character 3");
+}
+
+static void note_line(void *owner, char *line, size_t length, bool cut)
+{
+    assert_int_equal(strlen(line), length);
+    buffer_printf(owner, "[%s%s]", line, cut ? "..." : "");
+}
+
+TEST(lines_are_the_same_wherever_the_stream_is_split)
+{
+    const char *stream = "one\n\nmuch too long\nexact\nlast";
+    for (size_t at = 0; at <= strlen(stream); at++) {
+        struct buffer seen = {0};
+        struct lines lines = {.take = note_line, .owner = &seen, .partial.limit = 5};
+        lines_feed(&lines, stream, at);
+        lines_feed(&lines, stream + at, strlen(stream) - at);
+        lines_finish(&lines);
+        assert_string_equal(buffer_finish(&seen, arena), "[one][][much ...][exact][last]");
+    }
+}
+
+TEST(versions_compare_by_their_numbers)
+{
+    assert_true(version_compare("v1.9.12+rke2r1", "1.10.0-k3s1") < 0);
+    assert_true(version_compare("10.0.17763.1039", "10.0.17763.973") > 0);
+    assert_int_equal(version_compare("latest", "v1.30.0"), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(map_agrees_with_an_array_through_puts_and_removals),
+        cmocka_unit_test(list_sort_keeps_equal_items_in_order),
+        cmocka_unit_test(buffer_adds_nothing_past_its_limit),
+        cmocka_unit_test(unicode_round_trips_and_refuses_what_is_not_utf8),
+        cmocka_unit_test(unicode_reads_files_as_editors_save_them),
+        cmocka_unit_test(unicode_lets_no_control_through),
+        cmocka_unit_test(clock_agrees_with_the_c_library),
+        cmocka_unit_test(clock_reads_and_writes_durations),
+        cmocka_unit_test(base64_round_trips_at_every_padding),
+        cmocka_unit_test(gunzip_reads_every_member_and_keeps_to_the_limit),
+        cmocka_unit_test(regex_groups_belong_to_the_latest_match),
+        cmocka_unit_test(regex_gives_up_on_a_runaway_pattern),
+        cmocka_unit_test(lines_are_the_same_wherever_the_stream_is_split),
+        cmocka_unit_test(versions_compare_by_their_numbers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,228 @@
+#include "unit.h"
+
+#include "midwatch/base/clock.h"
+#include "midwatch/model/cluster.h"
+#include "midwatch/model/logtext.h"
+#include "midwatch/model/redact.h"
+#include "midwatch/model/selector.h"
+
+TEST(selectors_match_as_the_api_server_does)
+{
+    static const struct {
+        const char *selector;
+        bool matches;
+    } cases[] = {
+        {"null", false},
+        {"{}", true},
+        {"matchLabels: {os: linux, role: ''}", true},
+        {"matchLabels: {zone: ''}", false},
+        {"matchExpressions: [{key: os, operator: In, values: [windows, linux]}]", true},
+        {"matchExpressions: [{key: zone, operator: In, values: ['']}]", false},
+        {"matchExpressions: [{key: zone, operator: NotIn, values: [a]}]", true},
+        {"matchExpressions: [{key: role, operator: Exists}]", true},
+        {"matchExpressions: [{key: role, operator: DoesNotExist}]", false},
+        {"matchExpressions: [{key: zone, operator: Unknown}]", false},
+    };
+    const struct doc *labels = yaml(arena, "{os: linux, role: ''}");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        if (selector_matches(yaml(arena, cases[i].selector), labels) != cases[i].matches)
+            fail_msg("wrong for %s", cases[i].selector);
+    }
+}
+
+TEST(selectors_are_read_described_and_faulted)
+{
+    const struct doc *selector = selector_parse(arena, "a=b,c!=d,e,!f,g==h");
+    assert_string_equal(selector_describe(arena, selector), "a in (b),c notin (d),e,!f,g in (h)");
+    assert_int_equal(selector_terms(arena, selector).count, 5);
+    assert_null(selector_problem(arena, selector));
+    assert_has(selector_problem(arena, yaml(arena, "matchExpressions: [{key: a, operator: In}]")),
+               "needs values");
+}
+
+TEST(tolerations_match_as_the_scheduler_does)
+{
+    const struct doc *taint = yaml(arena, "{key: k, value: v, effect: NoSchedule}");
+    assert_true(tolerations_allow(yaml(arena, "[{operator: Exists}]"), taint));
+    assert_true(tolerations_allow(yaml(arena, "[{key: other}, {key: k, value: v}]"), taint));
+    assert_false(tolerations_allow(yaml(arena, "[{key: k}]"), taint));
+    assert_false(tolerations_allow(yaml(arena, "[{operator: Exists, effect: NoExecute}]"), taint));
+    assert_string_equal(taint_describe(arena, taint), "k=v:NoSchedule");
+}
+
+TEST(log_lines_give_their_level_and_message)
+{
+    static const struct {
+        const char *line;
+        enum log_level level;
+        const char *message;
+    } cases[] = {
+        {"information follows", LEVEL_UNKNOWN, "information follows"},
+        {"++ cp a b", LEVEL_TRACE, "++ cp a b"},
+        {"[WARN] slow", LEVEL_WARNING, "[WARN] slow"},
+        {"\x1b[31mFATA\x1b[0m[0003] gone", LEVEL_FATAL, "gone"},
+        {"time=\"1\" level=error msg=\"a \\\"b\\\"\" err=\"c\\r\\nd\"", LEVEL_ERROR,
+         "a \"b\" err=\"c d\""},
+        {"level=info msg=\"cut sh", LEVEL_INFO, "cut sh"},
+        {"E0522 15:08:33.123456       1 a.go:12] no", LEVEL_ERROR, "no"},
+        {"{\"level\":\"error\",\"n\":1,\"msg\":\"m\",\"error\":\"e\",\"stacktrace\":\"s\"}",
+         LEVEL_ERROR, "m: e n=1"},
+        {"1.6e9\tINFO\twc\tm\t{\"out\": \"o\"}", LEVEL_INFO, "wc: m: o"},
+        {"{\"log\":\"+ ls\\n\",\"stream\":\"stderr\"}", LEVEL_TRACE, "+ ls"},
+        {"{\"broken\":", LEVEL_UNKNOWN, "{\"broken\":"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct logtext decoded = logtext_decode(arena, cases[i].line);
+        assert_string_equal(decoded.message, cases[i].message);
+        assert_int_equal(decoded.level, cases[i].level);
+    }
+}
+
+TEST(stamps_come_off_log_lines)
+{
+    int64_t time = 0;
+    bool partial = false;
+    assert_string_equal(logtext_unstamp("2025-05-22T15:00:00.1Z stderr P  a", &time, &partial),
+                        " a");
+    assert_int_equal(time, clock_parse("2025-05-22T15:00:00Z"));
+    assert_true(partial);
+    assert_string_equal(logtext_unstamp("2025-05-22T15:00:00Z stdout Full", &time, &partial),
+                        "stdout Full");
+    assert_false(partial);
+    assert_string_equal(logtext_unstamp("stdout F a", &time, &partial), "stdout F a");
+    assert_int_equal(time, 0);
+}
+
+TEST(a_log_drops_its_oldest_lines_but_not_its_hits)
+{
+    struct log *log = log_new(&(struct log_name){.namespace = "n", .pod = "p", .container = "c"});
+    log_note_hit(log, &(struct log_line){.rule = 1}, "hit");
+    for (int i = 0; i < 100; i++) {
+        log_append(log, &(struct log_line){.rule = LOG_NO_RULE}, arena_printf(arena, "%02d", i));
+        log_shrink(log, 3 * (sizeof(struct log_line) + sizeof "00"));
+    }
+    assert_int_equal(log_count(log), 3);
+    assert_string_equal(log_at(log, 0)->text, "97");
+    assert_int_equal(log_at(log, 2)->number, 99);
+    assert_int_equal(log->hits.count, 1);
+
+    log->in_private_key = true;
+    log_reset(log);
+    assert_false(log->in_private_key);
+    assert_int_equal(log_count(log), 0);
+    log_free(log);
+}
+
+TEST(credentials_in_text_are_masked_and_the_rest_is_kept)
+{
+    static const char *const secret[] = {
+        "Authorization: Bearer hunter2hunter2",
+        "https://ada:hunter2@registry.example/v2",
+        "export CATTLE_TOKEN=hunter2",
+        "k3s agent --token hunter2",
+        "{\"password\":\"hunter2\"}",
+        "{\"kind\":\"Secret\",\"data\":{\"a\":\"hunter2\"}}",
+    };
+    static const char *const harmless[] = {"secret \"plan-token\" not found",
+                                           "the token has expired"};
+    struct redactor *redactor = redactor_new();
+    for (size_t i = 0; i < COUNT_OF(secret); i++) {
+        const char *masked = redact_text(redactor, arena, secret[i]);
+        assert_has(masked, REDACTED);
+        assert_false(text_has(masked, "hunter2"));
+        assert_int_equal(json_try(arena, masked) != NULL, json_try(arena, secret[i]) != NULL);
+        assert_string_equal(redact_text(redactor, arena, masked), masked);
+    }
+    for (size_t i = 0; i < COUNT_OF(harmless); i++)
+        assert_string_equal(redact_text(redactor, arena, harmless[i]), harmless[i]);
+    redactor_free(redactor);
+}
+
+TEST(credentials_in_objects_are_masked_by_their_place)
+{
+    struct redactor *redactor = redactor_new();
+    const struct doc *doc = yaml(arena, "env: [{name: API_KEY, value: x}, {name: MODE, value: y}]\n"
+                                        "args: [--token, x, --node, y]\n"
+                                        "held: {kind: Secret, data: {a: x}}\n");
+    assert_doc(redact_doc(redactor, arena, doc),
+               "env: [{name: API_KEY, value: <REDACTED>}, {name: MODE, value: y}]\n"
+               "args: [--token, <REDACTED>, --node, y]\n"
+               "held: {kind: Secret, data: <REDACTED>}\n");
+    redactor_free(redactor);
+}
+
+static bool put_pod(struct arena *arena, struct cluster *cluster, const struct feed *feed,
+                    const char *name, const char *uid)
+{
+    const char *text =
+        arena_printf(arena, "metadata: {namespace: n, name: %s, uid: %s}", name, uid);
+    return cluster_put(cluster, feed, object_new(cluster->name, &kind_pod, yaml(arena, text)));
+}
+
+static const char *pods_of(struct arena *arena, const struct cluster *cluster)
+{
+    struct list pods = {0};
+    LIST_EACH (const struct object, pod, cluster_objects(cluster, &kind_pod))
+        list_push(&pods, arena, arena_printf(arena, "%s%s", pod->ref.name, pod->uid));
+    return list_join(&pods, arena, " ");
+}
+
+TEST(a_sync_sweeps_only_at_its_end_and_only_what_it_missed)
+{
+    struct cluster *cluster = cluster_new("c");
+    struct feed *feed = cluster_feed(cluster, &(struct query){.kind = &kind_pod});
+    assert_true(put_pod(arena, cluster, feed, "b", "1"));
+    assert_true(put_pod(arena, cluster, feed, "c", "1"));
+    assert_true(put_pod(arena, cluster, feed, "a", "1"));
+    assert_string_equal(pods_of(arena, cluster), "a1 b1 c1");
+
+    feed->generation++;
+    assert_false(put_pod(arena, cluster, feed, "a", "1"));
+    assert_true(put_pod(arena, cluster, feed, "c", "2"));
+    assert_string_equal(pods_of(arena, cluster), "a1 b1 c2");
+    assert_true(cluster_sweep(cluster, feed));
+    assert_string_equal(pods_of(arena, cluster), "a1 c2");
+    assert_false(cluster_sweep(cluster, feed));
+    cluster_free(cluster);
+}
+
+TEST(an_object_stays_while_any_feed_holds_it)
+{
+    struct cluster *cluster = cluster_new("c");
+    struct feed *all = cluster_feed(cluster, &(struct query){.kind = &kind_pod});
+    struct feed *some = cluster_feed(cluster, &(struct query){.kind = &kind_pod, .labels = "a"});
+    assert_ptr_equal(cluster_feed(cluster, &(struct query){.kind = &kind_pod}), all);
+    put_pod(arena, cluster, all, "a", "1");
+    put_pod(arena, cluster, all, "b", "1");
+    put_pod(arena, cluster, some, "a", "1");
+    put_pod(arena, cluster, some, "c", "1");
+
+    assert_false(cluster_remove(cluster, some, "n/b"));
+    all->generation++;
+    cluster_sweep(cluster, all);
+    assert_string_equal(pods_of(arena, cluster), "a1 c1");
+
+    put_pod(arena, cluster, all, "c", "2");
+    cluster_close_feed(cluster, some);
+    assert_string_equal(pods_of(arena, cluster), "c2");
+    assert_true(cluster_remove(cluster, all, "n/c"));
+    assert_null(cluster_find(cluster, &kind_pod, "n", "c"));
+    cluster_free(cluster);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(selectors_match_as_the_api_server_does),
+        cmocka_unit_test(selectors_are_read_described_and_faulted),
+        cmocka_unit_test(tolerations_match_as_the_scheduler_does),
+        cmocka_unit_test(log_lines_give_their_level_and_message),
+        cmocka_unit_test(stamps_come_off_log_lines),
+        cmocka_unit_test(a_log_drops_its_oldest_lines_but_not_its_hits),
+        cmocka_unit_test(credentials_in_text_are_masked_and_the_rest_is_kept),
+        cmocka_unit_test(credentials_in_objects_are_masked_by_their_place),
+        cmocka_unit_test(a_sync_sweeps_only_at_its_end_and_only_what_it_missed),
+        cmocka_unit_test(an_object_stays_while_any_feed_holds_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
