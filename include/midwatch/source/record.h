@@ -1,0 +1,61 @@
+/* The lines of a recording, one JSON object each, written and read. See docs/recording.md. */
+#ifndef MIDWATCH_SOURCE_RECORD_H
+#define MIDWATCH_SOURCE_RECORD_H
+
+#include "midwatch/base/reel.h"
+#include "midwatch/model/catalog.h"
+#include "midwatch/model/timeline.h"
+
+enum {
+    RECORDING_VERSION = 1
+};
+
+#define RECORD_HEADER "midwatch-recording"
+/* Ends a chapter's snapshot. */
+#define RECORD_READY "ready"
+/* Says that the console was still running. */
+#define RECORD_TICK "tick"
+/* The moment at which a finding appeared. */
+#define RECORD_FINDING "finding"
+
+/* Where records go, and the time that they get. One without a writer takes and drops them. */
+struct pen {
+    struct reel_writer *writer;
+    int64_t time;
+};
+
+/* `settings` may be NULL. */
+void record_header(const struct pen *pen, const struct doc *settings);
+void record_sign(const struct pen *pen, const char *type);
+/* Any event but an upsert, a log line, a notice or a sync, with its text already masked. */
+void record_event(const struct pen *pen, const struct event *event);
+void record_object(const struct pen *pen, const struct query *query, const struct object *object);
+void record_removal(const struct pen *pen, const struct query *query, const struct object *object);
+/* The line that was appended last. */
+void record_newest_line(const struct pen *pen, const char *cluster, const struct log *log);
+void record_moment(const struct pen *pen, const struct moment *moment);
+
+/* The log's state, its last lines, and the earlier ones that matched a rule. */
+void record_log(const struct pen *pen, const char *cluster, const struct log *log, size_t lines);
+/* All that it takes to build the store again. */
+void record_store(const struct pen *pen, const struct store *store);
+
+struct record_reader {
+    const struct catalog *catalog;
+    struct sink sink;
+    /* If set, stands for the cluster that the records name. */
+    const char *cluster;
+    /* May be NULL. Gets the sink's owner. */
+    void (*take_moment)(void *owner, const struct moment *moment);
+};
+
+/* These two read only the start of the line. The time is 0 if the line is no record. */
+int64_t record_time(const char *line);
+bool record_is(const char *line, const char *type);
+const char *record_next(const char *line);
+/* NULL if the line is not JSON. */
+const struct doc *record_parse(struct arena *arena, const char *line);
+/* A record of a type or kind that this version does not know is passed over. */
+void record_play(const struct record_reader *reader, const char *line);
+
+#endif

@@ -1,0 +1,27 @@
+/* `report`: a recording as a handover, or one moment of it as `check` would have given it. */
+#include "cli.h"
+
+#include "midwatch/app/handover.h"
+#include "midwatch/base/text.h"
+#include "midwatch/model/report_json.h"
+
+#include <stdio.h>
+
+int report_run(struct invocation *invocation)
+{
+    struct app app;
+    struct arena *memory = &invocation->memory;
+    invocation->options.at = text_or(invocation->options.at, "end");
+    bool opened = cli_open(&app, invocation);
+    if (opened) {
+        cli_print_notices(&app);
+        if (cli_wants_json(invocation))
+            cli_print_json(report_json(memory, &app.report, &app.store, &app.notices));
+        else
+            fputs(handover_write(memory, &app), stdout);
+    }
+    app_close(&app);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return cli_fail(EXIT_USAGE, "the report could not be written whole");
+    return opened ? EXIT_CLEAR : EXIT_USAGE;
+}

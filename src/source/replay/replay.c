@@ -1,0 +1,204 @@
+#include "midwatch/source/replay.h"
+
+#include "midwatch/base/builtin.h"
+#include "midwatch/base/clock.h"
+#include "midwatch/base/text.h"
+
+#include <stdlib.h>
+
+#define DEMO "src/demo/demo.jsonl.gz"
+
+static const struct reel_chapter *chapter_at(const struct replay *replay, size_t index)
+{
+    return list_at(&replay->reel.chapters, index);
+}
+
+/* Where a chapter's changes start; NULL if its snapshot is not whole. */
+static const char *after_snapshot(const struct buffer *lines)
+{
+    for (const char *line = buffer_text(lines); *line != '\0'; line = record_next(line)) {
+        if (record_is(line, RECORD_READY))
+            return record_next(line);
+    }
+    return NULL;
+}
+
+static void read_chapter(struct replay *replay, size_t index)
+{
+    replay->chapter = index;
+    replay->ending = reel_read(chapter_at(replay, index), &replay->lines);
+    replay->cursor = buffer_text(&replay->lines);
+}
+
+static void complain_if_damaged(struct replay *replay)
+{
+    bool is_last = chapter_at(replay, replay->chapter + 1) == NULL;
+    if (replay->ending == REEL_WHOLE || (replay->ending == REEL_CUT_OFF && is_last))
+        return;
+    struct event event = {.type = EVENT_NOTICE,
+                          .cluster = "",
+                          .text = "part of the recording is damaged; what it shows may be wrong"};
+    sink_send(&replay->listener.reader.sink, &event);
+}
+
+static void start_afresh(struct replay *replay, size_t index)
+{
+    read_chapter(replay, index);
+    replay->listener.forget(replay->listener.reader.sink.owner);
+    complain_if_damaged(replay);
+}
+
+/* A snapshot repeats what the chapter before it has built, unless some of that was lost. */
+static void go_on_to_next_chapter(struct replay *replay)
+{
+    if (replay->ending != REEL_WHOLE) {
+        start_afresh(replay, replay->chapter + 1);
+        return;
+    }
+    read_chapter(replay, replay->chapter + 1);
+    const char *changes = after_snapshot(&replay->lines);
+    replay->cursor = changes != NULL ? changes : "";
+    complain_if_damaged(replay);
+}
+
+static void play_until(struct replay *replay, int64_t time)
+{
+    while (*replay->cursor != '\0' && record_time(replay->cursor) <= time) {
+        replay->position = clock_later(record_time(replay->cursor), replay->start);
+        record_play(&replay->listener.reader, replay->cursor);
+        replay->cursor = record_next(replay->cursor);
+    }
+}
+
+static size_t chapter_of(const struct replay *replay, int64_t time)
+{
+    size_t index = replay->reel.chapters.count - 1;
+    while (index > 0 && chapter_at(replay, index)->mark.time > time)
+        index--;
+    return index;
+}
+
+void replay_seek(struct replay *replay, int64_t time)
+{
+    time = clock_later(time < replay->end ? time : replay->end, replay->start);
+    size_t index = chapter_of(replay, time);
+    if (replay->cursor == NULL || time < replay->position || index > replay->chapter + 1) {
+        start_afresh(replay, index);
+    } else if (index > replay->chapter) {
+        play_until(replay, time);
+        go_on_to_next_chapter(replay);
+    }
+    play_until(replay, time);
+    replay->position = time;
+}
+
+int64_t replay_next_change(struct replay *replay)
+{
+    for (const char *line = replay->cursor; *line != '\0'; line = record_next(line)) {
+        if (!record_is(line, RECORD_TICK) && record_time(line) > replay->position)
+            return record_time(line);
+    }
+    const struct reel_chapter *next = chapter_at(replay, replay->chapter + 1);
+    return next != NULL ? next->mark.time : replay->end;
+}
+
+static int64_t first_finding(const char *lines, int64_t after)
+{
+    for (const char *line = lines; line != NULL && *line != '\0'; line = record_next(line)) {
+        if (record_is(line, RECORD_FINDING) && record_time(line) > after)
+            return record_time(line);
+    }
+    return 0;
+}
+
+int64_t replay_next_finding(const struct replay *replay)
+{
+    int64_t time = first_finding(replay->cursor, replay->position);
+    struct buffer lines = {0};
+    for (size_t i = replay->chapter + 1; time == 0 && i < replay->reel.chapters.count; i++) {
+        const struct reel_chapter *chapter = chapter_at(replay, i);
+        const struct reel_chapter *next = chapter_at(replay, i + 1);
+        if (next != NULL && next->mark.landmarks == chapter->mark.landmarks)
+            continue;
+        reel_read(chapter, &lines);
+        time = first_finding(after_snapshot(&lines), replay->position);
+    }
+    buffer_clear(&lines);
+    return time;
+}
+
+/* A recording holds what the console asked for then; nothing more can be had. */
+static void replay_want(struct source *source, const struct wants *wants)
+{
+    (void)source;
+    (void)wants;
+}
+
+static int64_t replay_now(const struct source *source)
+{
+    return ((const struct replay *)source)->position;
+}
+
+static void replay_free(struct source *source)
+{
+    struct replay *replay = (struct replay *)source;
+    reel_close(&replay->reel);
+    buffer_clear(&replay->lines);
+    arena_clear(&replay->memory);
+    free(replay);
+}
+
+static const struct source_ops replay_ops = {
+    .want = replay_want, .now = replay_now, .free = replay_free};
+
+static bool open_reel(struct reel *reel, const char *path, struct error *error)
+{
+    if (path != NULL)
+        return reel_open(reel, path, error);
+    for (const struct builtin_file *file = builtin_files; file->path != NULL; file++) {
+        if (text_is(file->path, DEMO))
+            reel_open_bytes(reel, file->contents, file->size);
+    }
+    return true;
+}
+
+/* Half a snapshot would show objects as gone, so a chapter cut off within one does not count. */
+static bool read_last_chapter(struct replay *replay)
+{
+    struct list *chapters = &replay->reel.chapters;
+    for (; chapters->count > 0; chapters->count--) {
+        reel_read(list_last(chapters), &replay->lines);
+        if (after_snapshot(&replay->lines) != NULL)
+            return true;
+    }
+    return false;
+}
+
+static bool survey(struct replay *replay, const char *name, struct error *error)
+{
+    if (!read_last_chapter(replay) || !record_is(replay->lines.bytes, RECORD_HEADER))
+        return error_set(error, "%s: not a midwatch recording, or cut off at its very start", name);
+    const struct doc *header = record_parse(&replay->memory, replay->lines.bytes);
+    if (doc_integer(header, "version", 0) != RECORDING_VERSION)
+        return error_set(error, "%s: a recording of version %s; this midwatch reads version %d",
+                         name, doc_text(header, "version"), RECORDING_VERSION);
+
+    replay->settings = doc_at(header, "settings");
+    for (const char *line = replay->lines.bytes; *line != '\0'; line = record_next(line))
+        replay->end = clock_later(replay->end, record_time(line));
+    replay->start = replay->position = chapter_at(replay, 0)->mark.time;
+    return (replay->start > 0 && replay->start <= replay->end) ||
+           error_set(error, "%s: damaged: it ends before it starts", name);
+}
+
+struct replay *replay_open(const char *path, const struct replay_listener *listener,
+                           struct error *error)
+{
+    struct replay *replay = memory_new(sizeof *replay);
+    *replay =
+        (struct replay){.source = {.ops = &replay_ops, .label = "replay"}, .listener = *listener};
+    if (open_reel(&replay->reel, path, error) && survey(replay, text_or(path, "the demo"), error))
+        return replay;
+    replay_free(&replay->source);
+    return NULL;
+}

@@ -1,0 +1,28 @@
+/* The names of records. They are on users' disks: add to them, but never rename one. */
+#ifndef MIDWATCH_SOURCE_REPLAY_TYPES_H
+#define MIDWATCH_SOURCE_REPLAY_TYPES_H
+
+#include "midwatch/source/record.h"
+
+/* NULL for an event that is not recorded as such. */
+static const char *const event_names[EVENT_TYPE_COUNT] = {
+    [EVENT_CLUSTER] = "cluster",     [EVENT_CLUSTER_MERGED] = "merged",
+    [EVENT_FEED_STATE] = "feed",     [EVENT_FEED_CLOSED] = "feed-closed",
+    [EVENT_UPSERT] = "object",       [EVENT_DELETE] = "deleted",
+    [EVENT_LOG_BEGIN] = "log-begin", [EVENT_LOG_LINE] = "lines",
+    [EVENT_LOG_GAP] = "log-gap",     [EVENT_LOG_STATE] = "log",
+};
+
+static const char *const moment_names[] = {
+    [MOMENT_CLUSTER] = "sight",        [MOMENT_ROLLOUT] = "rollout",   [MOMENT_STEP] = "step",
+    [MOMENT_FINDING] = RECORD_FINDING, [MOMENT_RESOLVED] = "resolved", [MOMENT_ACTION] = "action",
+    [MOMENT_NOTICE] = "notice",
+};
+
+static const char *const role_names[ROLE_COUNT] = {
+#define AS_NAME(role, text) text,
+    ROLES(AS_NAME)
+#undef AS_NAME
+};
+
+#endif

@@ -1,0 +1,279 @@
+/* Events, moments and the store, as records. */
+#include "types.h"
+
+#include "midwatch/base/text.h"
+#include "midwatch/doc/builder.h"
+#include "midwatch/doc/json.h"
+
+enum {
+    /* A snapshot's share for a log that no rule or screen is reading. */
+    UNWANTED_LOG_LINES = 40
+};
+
+static void add_if_any(struct builder *out, const char *key, const char *text)
+{
+    if (!text_empty(text))
+        builder_text(out, key, text);
+}
+
+static void add_if_true(struct builder *out, const char *key, bool value)
+{
+    if (value)
+        builder_bool(out, key, true);
+}
+
+static void add_if_known(struct builder *out, const char *key, int64_t time)
+{
+    if (time != 0)
+        builder_integer(out, key, time);
+}
+
+/* Time and type come first, so that a reader can pass over a record without parsing it. */
+static struct builder begin(const struct pen *pen, const char *type, const char *cluster)
+{
+    struct builder out = {0};
+    builder_open(&out, "", DOC_OBJECT);
+    builder_integer(&out, "t", pen->time);
+    builder_text(&out, "type", type);
+    add_if_any(&out, "cluster", cluster);
+    return out;
+}
+
+static void finish(const struct pen *pen, struct builder *out)
+{
+    struct arena scratch = {0};
+    builder_close(out);
+    if (pen->writer != NULL)
+        reel_write_line(pen->writer, json_format(&scratch, builder_peek(out, 0)));
+    builder_clear(out);
+    arena_clear(&scratch);
+}
+
+static void add_resource(struct builder *out, const struct kind *kind)
+{
+    struct arena scratch = {0};
+    builder_text(out, "resource", kind_resource(&scratch, kind));
+    arena_clear(&scratch);
+}
+
+static void add_query(struct builder *out, const struct query *query)
+{
+    builder_open(out, "feed", DOC_OBJECT);
+    add_resource(out, query->kind);
+    add_if_any(out, "namespace", query->namespace);
+    add_if_any(out, "labels", query->labels);
+    add_if_any(out, "fields", query->fields);
+    add_if_true(out, "optional", query->optional);
+    builder_close(out);
+}
+
+static void add_log_name(struct builder *out, const struct log_name *name)
+{
+    builder_open(out, "log", DOC_OBJECT);
+    builder_text(out, "namespace", name->namespace);
+    builder_text(out, "pod", name->pod);
+    builder_text(out, "container", name->container);
+    add_if_true(out, "previous", name->previous);
+    builder_close(out);
+}
+
+static void add_details(struct builder *out, const struct cluster_details *details)
+{
+    builder_open(out, "details", DOC_OBJECT);
+    add_if_any(out, "server", details->server);
+    add_if_any(out, "identity", details->identity);
+    add_if_any(out, "namespace", details->namespace);
+    add_if_true(out, "insecure", details->insecure);
+    add_if_true(out, "needsLogin", details->needs_login);
+    builder_close(out);
+}
+
+static void add_name(struct builder *out, const char *namespace, const char *name)
+{
+    add_if_any(out, "namespace", namespace);
+    builder_text(out, "name", name);
+}
+
+void record_header(const struct pen *pen, const struct doc *settings)
+{
+    struct builder out = begin(pen, RECORD_HEADER, NULL);
+    builder_integer(&out, "version", RECORDING_VERSION);
+    builder_copy(&out, "settings", settings);
+    finish(pen, &out);
+}
+
+void record_sign(const struct pen *pen, const char *type)
+{
+    struct builder out = begin(pen, type, NULL);
+    finish(pen, &out);
+}
+
+static void record_deletion(const struct pen *pen, const struct query *query, const struct ref *ref)
+{
+    struct builder out = begin(pen, event_names[EVENT_DELETE], ref->cluster);
+    add_query(&out, query);
+    builder_open(&out, "object", DOC_OBJECT);
+    builder_open(&out, "metadata", DOC_OBJECT);
+    add_name(&out, ref->namespace, ref->name);
+    builder_close(&out);
+    builder_close(&out);
+    finish(pen, &out);
+}
+
+void record_event(const struct pen *pen, const struct event *event)
+{
+    /* What comes with a deletion is raw, so nothing but its name may be written. */
+    if (event->type == EVENT_DELETE) {
+        struct ref ref = {.cluster = event->cluster,
+                          .namespace = doc_text(event->raw, "metadata.namespace"),
+                          .name = doc_text(event->raw, "metadata.name")};
+        record_deletion(pen, event->query, &ref);
+        return;
+    }
+    if (event_names[event->type] == NULL)
+        return;
+
+    struct builder out = begin(pen, event_names[event->type], event->cluster);
+    if (event->query != NULL)
+        add_query(&out, event->query);
+    if (event->log != NULL)
+        add_log_name(&out, event->log);
+    if (event->details != NULL)
+        add_details(&out, event->details);
+    if (event->type == EVENT_CLUSTER || event->type == EVENT_FEED_STATE ||
+        event->type == EVENT_LOG_STATE)
+        builder_text(&out, "sight", sight_name(event->sight));
+    add_if_any(&out, "text", event->text);
+    add_if_known(&out, "time", event->time);
+    finish(pen, &out);
+}
+
+void record_object(const struct pen *pen, const struct query *query, const struct object *object)
+{
+    if (pen->writer == NULL)
+        return;
+    struct builder out = begin(pen, event_names[EVENT_UPSERT], object->ref.cluster);
+    add_query(&out, query);
+    builder_copy(&out, "object", object->doc);
+    finish(pen, &out);
+}
+
+void record_removal(const struct pen *pen, const struct query *query, const struct object *object)
+{
+    record_deletion(pen, query, &object->ref);
+}
+
+static void add_line(struct builder *out, const struct log_line *line, bool numbered)
+{
+    builder_open(out, "", DOC_OBJECT);
+    if (numbered)
+        builder_integer(out, "number", (int64_t)line->number);
+    add_if_known(out, "time", line->time);
+    add_if_true(out, "gap", line->gap);
+    add_if_true(out, "matched", line->rule != LOG_NO_RULE);
+    builder_text(out, "text", line->text);
+    builder_close(out);
+}
+
+static struct builder begin_lines(const struct pen *pen, const char *cluster, const struct log *log)
+{
+    struct builder out = begin(pen, event_names[EVENT_LOG_LINE], cluster);
+    add_log_name(&out, &log->name);
+    builder_open(&out, "lines", DOC_ARRAY);
+    return out;
+}
+
+void record_newest_line(const struct pen *pen, const char *cluster, const struct log *log)
+{
+    if (pen->writer == NULL || log_count(log) == 0)
+        return;
+    struct builder out = begin_lines(pen, cluster, log);
+    add_line(&out, log_at(log, log_count(log) - 1), false);
+    builder_close(&out);
+    finish(pen, &out);
+}
+
+void record_log(const struct pen *pen, const char *cluster, const struct log *log, size_t lines)
+{
+    record_event(pen, &(struct event){.type = EVENT_LOG_STATE,
+                                      .cluster = cluster,
+                                      .log = &log->name,
+                                      .sight = log->sight,
+                                      .text = log->problem});
+    size_t count = log_count(log);
+    size_t first = count > lines ? count - lines : 0;
+    if (first == count)
+        return;
+
+    struct builder out = begin_lines(pen, cluster, log);
+    LIST_EACH (const struct log_line, hit, &log->hits) {
+        if (hit->number < log_at(log, first)->number)
+            add_line(&out, hit, true);
+    }
+    uint64_t expected = 0;
+    for (size_t i = first; i < count; i++) {
+        const struct log_line *line = log_at(log, i);
+        add_line(&out, line, line->number != expected);
+        expected = line->number + 1;
+    }
+    builder_close(&out);
+    finish(pen, &out);
+}
+
+void record_moment(const struct pen *pen, const struct moment *moment)
+{
+    struct builder out = begin(pen, moment_names[moment->type], moment->cluster);
+    builder_integer(&out, "time", moment->time);
+    builder_text(&out, "role", role_names[moment->role]);
+    builder_text(&out, "text", moment->text);
+    if (moment->subject.kind != NULL) {
+        builder_open(&out, "subject", DOC_OBJECT);
+        add_resource(&out, moment->subject.kind);
+        add_name(&out, moment->subject.namespace, moment->subject.name);
+        builder_close(&out);
+    }
+    finish(pen, &out);
+}
+
+static void record_feed(const struct pen *pen, const struct cluster *cluster,
+                        const struct feed *feed)
+{
+    record_event(pen, &(struct event){.type = EVENT_FEED_STATE,
+                                      .cluster = cluster->name,
+                                      .query = &feed->query,
+                                      .sight = feed->sight,
+                                      .text = feed->problem,
+                                      .time = feed->since});
+    struct list objects = cluster_feed_objects(cluster, feed);
+    LIST_EACH (const struct object, object, &objects)
+        record_object(pen, &feed->query, object);
+    list_clear(&objects);
+}
+
+static void record_cluster(const struct pen *pen, const struct cluster *cluster)
+{
+    record_event(pen, &(struct event){.type = EVENT_CLUSTER,
+                                      .cluster = cluster->name,
+                                      .details = &cluster->details,
+                                      .sight = cluster->sight,
+                                      .text = cluster->problem,
+                                      .time = cluster->since});
+    LIST_EACH (const char, alias, &cluster->aliases) {
+        record_event(pen, &(struct event){.type = EVENT_CLUSTER, .cluster = alias});
+        record_event(pen, &(struct event){
+                              .type = EVENT_CLUSTER_MERGED, .cluster = alias, .text = cluster->name});
+    }
+}
+
+void record_store(const struct pen *pen, const struct store *store)
+{
+    LIST_EACH (const struct cluster, cluster, &store->clusters) {
+        record_cluster(pen, cluster);
+        MAP_EACH (const struct feed, feed, &cluster->feeds)
+            record_feed(pen, cluster, feed);
+        MAP_EACH (const struct log, log, &cluster->logs) {
+            bool wanted = log->wanted_in == store->round;
+            record_log(pen, cluster->name, log, wanted ? SIZE_MAX : UNWANTED_LOG_LINES);
+        }
+    }
+}
