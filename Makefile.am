@@ -21,11 +21,17 @@ libmidwatch_a_SOURCES = \
     src/action/runner.c \
     src/action/write.c \
     src/app/app.c \
+    src/app/capture.c \
     src/app/dialog.c \
     src/app/editor.c \
+    src/app/handover.c \
+    src/app/history.c \
     src/app/intake.c \
+    src/app/ledger.c \
     src/app/operation.c \
     src/app/outcome.c \
+    src/app/playback.c \
+    src/app/recorder.c \
     src/app/rounds.c \
     src/app/status.c \
     src/base/arena.c \
@@ -41,16 +47,21 @@ libmidwatch_a_SOURCES = \
     src/base/loop.c \
     src/base/map.c \
     src/base/memory.c \
+    src/base/reel.c \
     src/base/regex.c \
     src/base/text.c \
     src/base/unicode.c \
     src/base/version.c \
     src/cli/act.c \
+    src/cli/capture.c \
     src/cli/check.c \
     src/cli/commands.c \
     src/cli/invocation.c \
     src/cli/journal.c \
     src/cli/output.c \
+    src/cli/progress.c \
+    src/cli/report.c \
+    src/cli/wait.c \
     src/config/config.c \
     src/config/theme.c \
     src/diagnose/cause.c \
@@ -113,6 +124,9 @@ libmidwatch_a_SOURCES = \
     src/source/dump/walk.c \
     src/source/live.c \
     src/source/live_cluster.c \
+    src/source/replay/read.c \
+    src/source/replay/replay.c \
+    src/source/replay/write.c \
     src/systems/capi/actions.c \
     src/systems/capi/deletion.c \
     src/systems/capi/group.c \
@@ -173,6 +187,7 @@ libmidwatch_a_SOURCES = \
     src/tui/offers.c \
     src/tui/outside.c \
     src/tui/prompt.c \
+    src/tui/replaying.c \
     src/tui/signals.c \
     src/tui/terminal.c \
     src/view/arrange.c \
@@ -191,17 +206,7 @@ builtin_files = \
     rules/3-access-denied.yaml \
     rules/4-host.yaml \
     rules/windows-builds.yaml \
-    src/demo/local/bundledeployments.yaml \
-    src/demo/local/bundles.yaml \
-    src/demo/local/clusters.yaml \
-    src/demo/local/nodes.yaml \
-    src/demo/prod/deployments.yaml \
-    src/demo/prod/jobs.yaml \
-    src/demo/prod/logs/cattle-system/apply-system-agent-upgrader-windows-on-prod-win-a-with-dc-qg2xk/upgrade.log \
-    src/demo/prod/logs/cattle-system/apply-system-agent-upgrader-windows-on-prod-win-b-with-dc-585bf/upgrade.log \
-    src/demo/prod/nodes.yaml \
-    src/demo/prod/plans.yaml \
-    src/demo/prod/pods.yaml \
+    src/demo/demo.jsonl.gz \
     themes/colour-blind.yaml \
     themes/dark.yaml \
     themes/high-contrast.yaml \

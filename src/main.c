@@ -1,3 +1,4 @@
+#include "midwatch/app/playback.h"
 #include "midwatch/cli/invocation.h"
 #include "midwatch/tui/console.h"
 
@@ -6,10 +7,29 @@
 #include <signal.h>
 #include <stdio.h>
 
+static int run_console(struct invocation *invocation)
+{
+    struct app app;
+    struct error error;
+    struct console_options options = {.theme = invocation->theme, .until = invocation->until};
+    int status = EXIT_USAGE;
+    invocation->options.memory = MEMORY_KEEP;
+    if (cli_open(&app, invocation)) {
+        if (app.playback != NULL && invocation->options.at == NULL)
+            playback_play(&app, true);
+        status = console_run(&app, &options, &error) ? EXIT_CLEAR
+                                                     : cli_fail(EXIT_USAGE, "%s", error.message);
+    }
+    app_close(&app);
+    return status;
+}
+
 int main(int count, char **arguments)
 {
     setlocale(LC_CTYPE, "");
+    /* A closed pipe or a limit on file size is an error of one write, not the end. */
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 
     struct invocation invocation;
     struct error error;
@@ -23,13 +43,7 @@ int main(int count, char **arguments)
     } else if (invocation.command->run != NULL) {
         status = invocation.command->run(&invocation);
     } else {
-        struct app app;
-        struct console_options options = {.theme = invocation.theme, .until = invocation.until};
-        if (!cli_open(&app, &invocation))
-            status = EXIT_USAGE;
-        else if (!console_run(&app, &options, &error))
-            status = cli_fail(EXIT_USAGE, "%s", error.message);
-        app_close(&app);
+        status = run_console(&invocation);
     }
     arena_clear(&invocation.memory);
     return status;

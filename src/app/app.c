@@ -1,12 +1,16 @@
 #include "midwatch/app/app.h"
 
+#include "history.h"
 #include "intake.h"
+#include "ledger.h"
 #include "midwatch/app/operation.h"
+#include "midwatch/app/playback.h"
 #include "midwatch/base/clock.h"
 #include "midwatch/base/file.h"
 #include "midwatch/base/text.h"
 #include "midwatch/doc/yaml.h"
 #include "midwatch/source/dump.h"
+#include "recorder.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -75,24 +79,47 @@ static bool read_drafts(struct app *app, const struct list *paths, struct error 
     return has_plan || error_set(error, "--plan: no Plan in %s", list_phrase(paths, &app->memory));
 }
 
-static struct source *open_source(struct app *app, const struct app_options *options,
-                                  struct error *error)
+static void keep_moment(void *keeper, const struct moment *moment)
+{
+    struct app *app = keeper;
+    recorder_note_moment(app, moment);
+    if (moment->type == MOMENT_ACTION) {
+        app->journal_has_news = true;
+        rounds_request(app, true);
+    }
+}
+
+static bool open_live(struct app *app, const struct app_options *options, const struct sink *sink,
+                      struct error *error)
+{
+    bool writes = options->memory == MEMORY_KEEP && app->config.record && !options->no_record;
+    app->brief.watching = !options->live.once;
+    app->keeps_ledger = options->memory == MEMORY_KEEP;
+    app->timeline.keep = keep_moment;
+    app->timeline.keeper = app;
+    if (options->memory != MEMORY_NONE)
+        history_open(app, writes);
+    app->source = live_open(app->loop, &options->live, sink, error);
+    if (app->source != NULL && writes)
+        recorder_start(app);
+    return app->source != NULL;
+}
+
+static bool open_source(struct app *app, const struct app_options *options, struct error *error)
 {
     struct sink sink = {.take = intake_take, .owner = app};
-    if (options->demo) {
-        struct list folders = text_split(
-            &app->memory, DUMP_BUILTIN "src/demo/prod " DUMP_BUILTIN "src/demo/local", " ");
-        return dump_open(&folders, &app->catalog, &sink, error);
-    }
-    if (options->from.count > 0)
-        return dump_open(&options->from, &app->catalog, &sink, error);
-    app->brief.watching = !options->live.once;
-    return live_open(app->loop, &options->live, &sink, error);
+    if (options->demo || options->replay)
+        return playback_open(app, options, error);
+    if (options->from.count == 0)
+        return open_live(app, options, &sink, error);
+    app->source = dump_open(&options->from, &app->catalog, &sink, error);
+    return app->source != NULL;
 }
 
 bool app_open(struct app *app, const struct app_options *options, struct error *error)
 {
     *app = (struct app){.loop = loop_new(),
+                        .opened = clock_now(),
                         .fixed_now = options->now,
                         .derive_timer = {.fire = rounds_run, .owner = app},
                         .last_observed_ms = clock_ticks()};
@@ -114,8 +141,7 @@ bool app_open(struct app *app, const struct app_options *options, struct error *
     if (app->rules == NULL || !read_drafts(app, &options->plan_files, error))
         return false;
 
-    app->source = open_source(app, options, error);
-    if (app->source == NULL)
+    if (!open_source(app, options, error))
         return false;
     if (app->source->ops->send == NULL)
         app->gate.unwritable_source = app->source->label;
@@ -129,6 +155,11 @@ void app_close(struct app *app)
     while (app->operations.count > 0)
         operation_free(list_last(&app->operations));
     list_clear(&app->operations);
+    if (app->keeps_ledger)
+        ledger_read_journal(app);
+    history_close(app);
+    recorder_stop(app);
+    playback_close(app);
     if (app->source != NULL)
         app->source->ops->free(app->source);
     LIST_EACH (struct object, draft, &app->brief.drafts)
@@ -146,6 +177,9 @@ void app_close(struct app *app)
 
 bool app_settled(const struct app *app)
 {
+    /* What a recording lacks at this moment will not come by waiting. */
+    if (app->playback != NULL)
+        return !app->dirty;
     return app->report.pending == 0 && !(app->dirty && !app->brief.watching);
 }
 

@@ -75,9 +75,9 @@ static bool write_log(const struct log *log, const char *folder, struct error *e
     for (size_t i = 0; i < log_count(log); i++)
         add_line(&text, &scratch, log_at(log, i));
 
-    const char *pod_folder =
-        arena_printf(&scratch, "%s/logs/%s/%s", folder, file_name_for(&scratch, log->name.namespace),
-                     file_name_for(&scratch, log->name.pod));
+    const char *pod_folder = arena_printf(&scratch, "%s/logs/%s/%s", folder,
+                                          file_name_for(&scratch, log->name.namespace),
+                                          file_name_for(&scratch, log->name.pod));
     const char *path = arena_printf(&scratch, "%s/%s%s.log", pod_folder,
                                     file_name_for(&scratch, log->name.container),
                                     log->name.previous ? ".previous" : "");

@@ -106,9 +106,9 @@ static void add_finding(struct handover *handover, const char *cluster, const st
 
 static void add_loose_ends(struct handover *handover, const struct rollout *rollout)
 {
-    const char *title = arena_printf(handover->arena, "%s in %s",
-                                     ref_describe(handover->arena, &rollout->ref),
-                                     rollout->ref.cluster);
+    const char *title =
+        arena_printf(handover->arena, "%s in %s", ref_describe(handover->arena, &rollout->ref),
+                     rollout->ref.cluster);
     struct list skipped = {0};
     LIST_EACH (const struct step, step, &rollout->steps) {
         if (step->state == STEP_SKIPPED)

@@ -1,14 +1,19 @@
 #include "intake.h"
 
+#include "history.h"
+#include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
-
-#include <stdlib.h>
+#include "midwatch/doc/builder.h"
+#include "recorder.h"
 
 static bool take_object(struct app *app, struct cluster *cluster, const struct event *event)
 {
     struct object *object = catalog_admit(&app->catalog, cluster->name, event->query->kind,
                                           event->api_version, event->raw);
-    return object != NULL && cluster_put(cluster, cluster_feed(cluster, event->query), object);
+    if (object == NULL || !cluster_put(cluster, cluster_feed(cluster, event->query), object))
+        return false;
+    record_object(recorder_pen(app), event->query, object);
+    return true;
 }
 
 /* A key's lines come one at a time, and only the first and last say what they are. */
@@ -25,30 +30,73 @@ static bool take_line(struct app *app, struct cluster *cluster, const struct eve
 {
     struct arena scratch = {0};
     struct log *log = store_log(cluster, event->log);
-    const char *text =
-        redact_text(app->catalog.redactor, &scratch, mask_key_lines(log, event->text));
-    const char *matched = text;
-    const struct rule *rule = rules_match_line(app->rules, &scratch, log, text, &matched);
-
-    struct log_line line = {.time = event->time, .rule = rule != NULL ? rule->index : LOG_NO_RULE};
-    if (rule != NULL) {
-        line.denial = text_is(rule->id, "access-denied");
-        log_note_hit(log, &line, matched);
+    struct log_line line = {.time = event->time, .rule = LOG_NO_RULE};
+    const char *text = event->text;
+    if (event->line_number > log->lines_seen)
+        log->lines_seen = event->line_number;
+    if (!event->unmatched) {
+        text = redact_text(app->catalog.redactor, &scratch, mask_key_lines(log, text));
+        const char *matched = text;
+        const struct rule *rule = rules_match_line(app->rules, &scratch, log, text, &matched);
+        if (rule != NULL) {
+            line.rule = rule->index;
+            line.denial = text_is(rule->id, "access-denied");
+            log_note_hit(log, &line, matched);
+        }
     }
     store_append_line(&app->store, log, &line, text);
+    record_newest_line(recorder_pen(app), cluster->name, log);
     arena_clear(&scratch);
-    return rule != NULL;
+    return line.rule != LOG_NO_RULE;
+}
+
+/* A recording leaves out what a sync did not change, so it must name what the sync removed. */
+static void record_sweep(struct app *app, struct cluster *cluster, const struct query *query)
+{
+    struct list gone = cluster_unrenewed(cluster, cluster_feed(cluster, query));
+    LIST_EACH (const struct object, object, &gone)
+        record_removal(recorder_pen(app), query, object);
+    list_clear(&gone);
+}
+
+/* A server's or a plugin's complaint may quote a credential, and a server's URL may hold one. */
+static struct event mask_event(const struct redactor *redactor, struct arena *arena,
+                               struct event event)
+{
+    if (event.text != NULL && event.type != EVENT_CLUSTER_MERGED)
+        event.text = redact_text(redactor, arena, event.text);
+    if (event.details != NULL) {
+        struct cluster_details *details = arena_copy(arena, event.details, sizeof *details);
+        details->server = redact_text(redactor, arena, text_or(details->server, ""));
+        event.details = details;
+    }
+    return event;
+}
+
+/* Returns whether what can be seen has changed. */
+static bool take_other(struct app *app, struct cluster *cluster, const struct event *event)
+{
+    struct arena scratch = {0};
+    struct event masked = mask_event(app->catalog.redactor, &scratch, *event);
+    bool changed = false;
+    if (event->type == EVENT_SYNC_END && cluster != NULL && app->recorder != NULL)
+        record_sweep(app, cluster, event->query);
+    if (event->type == EVENT_NOTICE)
+        app_notice(app, event->cluster, masked.text);
+    else
+        changed = store_apply(&app->store, &masked, app_now(app));
+    if (changed && app->recorder != NULL)
+        record_event(recorder_pen(app), &masked);
+    if (event->type == EVENT_CLUSTER)
+        history_meet(app, store_cluster(&app->store, event->cluster));
+    arena_clear(&scratch);
+    return changed;
 }
 
 void intake_take(void *owner, const struct event *event)
 {
     struct app *app = owner;
     struct cluster *cluster = store_cluster(&app->store, event->cluster);
-    if (event->type == EVENT_UPSERT) {
-        if (cluster != NULL && take_object(app, cluster, event))
-            rounds_request(app, true);
-        return;
-    }
     if (event->type == EVENT_LOG_LINE) {
         if (cluster != NULL)
             rounds_request(app, take_line(app, cluster, event));
@@ -56,14 +104,29 @@ void intake_take(void *owner, const struct event *event)
         return;
     }
 
-    /* A server's or a plugin's complaint may quote a credential. */
-    struct arena scratch = {0};
-    struct event masked = *event;
-    if (event->text != NULL && event->type != EVENT_CLUSTER_MERGED)
-        masked.text = redact_text(app->catalog.redactor, &scratch, event->text);
-    if (event->type == EVENT_NOTICE)
-        app_notice(app, event->cluster, masked.text);
-    else if (store_apply(&app->store, &masked, app_now(app)))
+    bool changed = event->type == EVENT_UPSERT ? cluster != NULL && take_object(app, cluster, event)
+                                               : take_other(app, cluster, event);
+    if (changed && event->query != NULL && event->query->kind == &kind_note)
+        cluster->note_changes++;
+    if (changed)
         rounds_request(app, true);
+}
+
+void intake_note(struct app *app, const char *cluster, const char *name, const struct doc *contents)
+{
+    struct arena scratch = {0};
+    struct builder out = {0};
+    builder_open(&out, "", DOC_OBJECT);
+    builder_open(&out, "metadata", DOC_OBJECT);
+    builder_text(&out, "name", name);
+    builder_text(&out, "creationTimestamp", clock_format(&scratch, app_now(app)));
+    builder_close(&out);
+    builder_copy(&out, "contents", contents);
+    builder_close(&out);
+    intake_take(app, &(struct event){.type = contents != NULL ? EVENT_UPSERT : EVENT_DELETE,
+                                     .cluster = cluster,
+                                     .query = &(struct query){.kind = &kind_note},
+                                     .raw = builder_finish(&out, &scratch),
+                                     .api_version = "midwatch.invalid/v1"});
     arena_clear(&scratch);
 }

@@ -82,7 +82,11 @@ void playback_change_speed(struct app *app, int steps)
 void playback_seek(struct app *app, int64_t time)
 {
     replay_seek(app->playback->replay, time);
-    rounds_run(app);
+
+    /* A round may find that the recording lacks what it asks for, which the next one shows. */
+    do
+        rounds_run(app);
+    while (app->dirty);
 }
 
 void playback_step(struct app *app)
@@ -111,7 +115,8 @@ static int64_t find_time_of_day(const struct replay *replay, const char *text)
         &scratch, "%sT%s%s%sZ", text_until(&scratch, clock_format(&scratch, replay->start), "T"),
         strcspn(clock, ":") == 1 ? "0" : "", clock, has_seconds ? "" : ":00"));
     arena_clear(&scratch);
-    bool next_day_is_nearer = time < replay->start && time + DAY - replay->end < replay->start - time;
+    bool next_day_is_nearer =
+        time < replay->start && time + DAY - replay->end < replay->start - time;
     return time != 0 && next_day_is_nearer ? time + DAY : time;
 }
 
@@ -155,7 +160,8 @@ static void adopt_settings(struct app *app, const struct doc *settings)
     app->brief.watching = true;
     app->brief.namespaces = doc_texts(doc_at(settings, "namespaces"), &app->memory);
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
-        int64_t seconds = doc_integer(doc_get(doc_at(settings, "limits"), limit_name(limit)), "", -1);
+        int64_t seconds =
+            doc_integer(doc_get(doc_at(settings, "limits"), limit_name(limit)), "", -1);
         if (seconds >= 0 && seconds <= LONGEST_LIMIT)
             app->config.limits[limit] = seconds;
     }

@@ -1,8 +1,11 @@
 /* When the report is drawn afresh, and what is done with each new one. */
 #include "intake.h"
 
+#include "history.h"
+#include "ledger.h"
 #include "midwatch/app/operation.h"
 #include "midwatch/base/clock.h"
+#include "recorder.h"
 
 enum {
     /* Lets a burst of events arrive as one change. */
@@ -40,6 +43,39 @@ static void keep_notes(struct app *app)
     }
 }
 
+/*
+ * A recording tells of each want as it arises. So one that it does not know was never read, and a
+ * replay says that, where the live console would have said "syncing".
+ */
+static void introduce(struct app *app, struct event event)
+{
+    if (app->playback != NULL) {
+        event.sight = SIGHT_NOT_COLLECTED;
+        intake_take(app, &event);
+    } else if (app->recorder != NULL) {
+        store_apply(&app->store, &event, app_now(app));
+        record_event(recorder_pen(app), &event);
+    }
+}
+
+static void introduce_new_wants(struct app *app, struct arena *arena, const struct wants *wants)
+{
+    LIST_EACH (const struct feed_want, want, &wants->feeds) {
+        const struct cluster *cluster = store_cluster(&app->store, want->cluster);
+        if (cluster != NULL && map_get(&cluster->feeds, query_key(arena, &want->query)) == NULL)
+            introduce(app, (struct event){.type = EVENT_FEED_STATE,
+                                          .cluster = cluster->name,
+                                          .query = &want->query});
+    }
+    LIST_EACH (const struct log_want, want, &wants->logs) {
+        const struct cluster *cluster = store_cluster(&app->store, want->cluster);
+        if (cluster != NULL && map_get(&cluster->logs, log_name_key(arena, &want->name)) == NULL)
+            introduce(app, (struct event){.type = EVENT_LOG_STATE,
+                                          .cluster = cluster->name,
+                                          .log = &want->name});
+    }
+}
+
 static void pass_on_wants(struct app *app)
 {
     struct arena scratch = {0};
@@ -52,7 +88,8 @@ static void pass_on_wants(struct app *app)
             list_push(&wants.logs, &scratch, want);
     }
 
-    app->store.round++;
+    if (app->playback != NULL || app->recorder != NULL)
+        introduce_new_wants(app, &scratch, &wants);
     LIST_EACH (const struct log_want, want, &wants.logs) {
         struct cluster *cluster = store_cluster(&app->store, want->cluster);
         if (cluster != NULL)
@@ -73,8 +110,23 @@ static void schedule_next(struct app *app)
         seconds = app->report.next_deadline - app->report.now;
     if (app->report.pending > 0)
         seconds = 1;
-    if (app->brief.watching)
+    if (app->brief.watching && app->playback == NULL)
         loop_hasten(app->loop, &app->derive_timer, seconds * 1000);
+}
+
+static void remember(struct app *app)
+{
+    keep_notes(app);
+    if (app->report.pending == 0 || clock_ticks() - app->last_observed_ms > LONGEST_UNOBSERVED_MS) {
+        timeline_observe(&app->timeline, &app->report, &app->store);
+        if (app->keeps_ledger)
+            ledger_observe(app);
+        app->last_observed_ms = clock_ticks();
+    }
+    if (app->keeps_ledger && app->journal_has_news)
+        ledger_read_journal(app);
+    app->journal_has_news = false;
+    history_review(app);
 }
 
 void rounds_run(void *owner)
@@ -83,15 +135,15 @@ void rounds_run(void *owner)
     int64_t started_ms = clock_ticks();
     arena_clear(&app->report.memory);
     systems_derive(&app->brief, app_now(app), &app->report);
+    app->store.round++;
+
+    /* A replay has the notes and the timeline that its console made. */
+    if (app->playback == NULL)
+        remember(app);
 
     /* Notes are the rules' own words, so keeping them calls for no further round. */
-    keep_notes(app);
     app->dirty = false;
     loop_cancel(app->loop, &app->derive_timer);
-    if (app->report.pending == 0 || started_ms - app->last_observed_ms > LONGEST_UNOBSERVED_MS) {
-        timeline_observe(&app->timeline, &app->report, &app->store);
-        app->last_observed_ms = started_ms;
-    }
     operations_review(app);
 
     int64_t rest_ms = (clock_ticks() - started_ms) *

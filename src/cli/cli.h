@@ -7,6 +7,9 @@
 
 int check_run(struct invocation *invocation);
 int status_run(struct invocation *invocation);
+int wait_run(struct invocation *invocation);
+int capture_run(struct invocation *invocation);
+int report_run(struct invocation *invocation);
 int do_run(struct invocation *invocation);
 int journal_run(struct invocation *invocation);
 int restore_run(struct invocation *invocation);

@@ -34,6 +34,15 @@ static const struct flag *find_flag(struct arena *arena, const char *argument, s
     return NULL;
 }
 
+/* From "--name=VALUE", "-nVALUE" or "-n=VALUE"; else NULL. */
+static const char *attached_value(const char *argument)
+{
+    if (argument[1] == '-')
+        return text_after(argument, "=");
+    const char *rest = argument + strlen("-n");
+    return text_or(*rest == '=' ? rest + 1 : rest, NULL);
+}
+
 /* getopt_long would take any prefix of a flag's name, which a later flag could make ambiguous. */
 static bool take_flag(struct invocation *invocation, char ***cursor, struct list *given,
                       struct error *error)
@@ -44,8 +53,7 @@ static bool take_flag(struct invocation *invocation, char ***cursor, struct list
         return false;
     list_push(given, &invocation->memory, flag);
 
-    const char *value = argument[1] == '-' ? text_after(argument, "=")
-                                           : text_or(argument + 2 + (argument[2] == '='), NULL);
+    const char *value = attached_value(argument);
     void *slot = (char *)invocation + flag->offset;
     if (flag->type == FLAG_SWITCH) {
         *(bool *)slot = value == NULL || !text_is(value, "false");
@@ -104,9 +112,10 @@ static bool check_values(struct invocation *invocation, struct error *error)
         (!version_parse(options->windows_build, &build) || build.major != 10 || build.patch == 0))
         return error_set(error, "--windows-build '%s' is not a version such as 10.0.17763.1039",
                          options->windows_build);
-    if ((options->from.count > 0) + options->demo +
-            (kubeconfig->contexts.count > 0 || kubeconfig->all_contexts) >
-        1)
+    bool names_contexts = kubeconfig->contexts.count > 0 || kubeconfig->all_contexts;
+    if (options->demo && options->recording != NULL)
+        return error_set(error, "--demo and FILE each name a recording; give one of them");
+    if ((options->from.count > 0) + options->demo + names_contexts > 1)
         return error_set(error,
                          "--from, --demo and --context each name what to read; give one of them");
     if (invocation->yes && invocation->dry_run)
@@ -152,6 +161,10 @@ bool invocation_parse(struct invocation *invocation, int count, char **arguments
     if (invocation->operands.count < command->least_operands ||
         invocation->operands.count > command->most_operands)
         return error_set(error, "usage: midwatch %s %s", command->name, command->operands);
+    if (command->replays) {
+        invocation->options.replay = true;
+        invocation->options.recording = list_at(&invocation->operands, 0);
+    }
     return check_values(invocation, error);
 }
 

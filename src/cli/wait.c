@@ -103,8 +103,9 @@ static enum verdict judge(struct waiting *waiting, struct arena *arena, const st
     const struct report *report = &waiting->app->report;
     struct list names[FORBIDDEN] = {0};
     LIST_EACH (const struct rollout, rollout, rollouts)
-        list_push(&names[judge_rollout(rollout)], arena,
-                  arena_printf(arena, "%s (%s)", rollout->ref.name, rollout_progress(arena, rollout)));
+        list_push(
+            &names[judge_rollout(rollout)], arena,
+            arena_printf(arena, "%s (%s)", rollout->ref.name, rollout_progress(arena, rollout)));
     if (names[STUCK].count > 0) {
         *reason = list_phrase(&names[STUCK], arena);
         return STUCK;
@@ -156,7 +157,8 @@ static void review(void *owner)
     const char *reason = NULL;
     enum verdict verdict = judge(waiting, &scratch, &rollouts, &missing, &reason);
 
-    /* A failure loop keeps asking for new logs, which must not keep a stuck verdict from holding. */
+    /* A failure loop keeps asking for new logs, which must not keep a stuck verdict from holding.
+     */
     if (is_passing && waiting->verdict == STUCK)
         verdict = STUCK;
     else

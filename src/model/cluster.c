@@ -228,17 +228,22 @@ bool cluster_remove(struct cluster *cluster, const struct feed *feed, const char
     return entry != NULL && release(shelf, entry, feed);
 }
 
-bool cluster_sweep(struct cluster *cluster, const struct feed *feed)
+struct list cluster_unrenewed(const struct cluster *cluster, const struct feed *feed)
 {
-    struct shelf *shelf = find_shelf(cluster, feed->query.kind);
-    struct list missed = {0};
-    MAP_EACH (struct entry, entry, &shelf->entries) {
+    struct list objects = {0};
+    MAP_EACH (struct entry, entry, &find_shelf(cluster, feed->query.kind)->entries) {
         const struct claim *claim = *find_claim(entry, feed);
         if (claim != NULL && claim->generation != feed->generation)
-            list_push(&missed, NULL, entry);
+            list_push(&objects, NULL, entry->object);
     }
-    LIST_EACH (struct entry, entry, &missed)
-        release(shelf, entry, feed);
+    return objects;
+}
+
+bool cluster_sweep(struct cluster *cluster, const struct feed *feed)
+{
+    struct list missed = cluster_unrenewed(cluster, feed);
+    LIST_EACH (const struct object, object, &missed)
+        cluster_remove(cluster, feed, object->key);
 
     bool changed = missed.count > 0;
     list_clear(&missed);
@@ -253,11 +258,13 @@ void cluster_close_feed(struct cluster *cluster, struct feed *feed)
     free_feed(feed);
 }
 
-void cluster_visit_feed(const struct cluster *cluster, const struct feed *feed,
-                        void (*visit)(void *owner, const struct object *object), void *owner)
+struct list cluster_feed_objects(const struct cluster *cluster, const struct feed *feed)
 {
+    struct list objects = {0};
     MAP_EACH (struct entry, entry, &find_shelf(cluster, feed->query.kind)->entries) {
         if (*find_claim(entry, feed) != NULL)
-            visit(owner, entry->object);
+            list_push(&objects, NULL, entry->object);
     }
+    list_sort(&objects, compare_keys);
+    return objects;
 }

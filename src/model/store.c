@@ -157,7 +157,7 @@ static bool apply_to_feed(struct cluster *cluster, const struct event *event, in
     struct feed *feed = cluster_feed(cluster, event->query);
     if (event->type == EVENT_FEED_STATE) {
         if (feed->sight != event->sight)
-            feed->since = now;
+            feed->since = event->time != 0 ? event->time : now;
         return set_sight(&feed->sight, &feed->problem, event);
     }
     if (event->type == EVENT_FEED_CLOSED) {

@@ -89,6 +89,8 @@ void timeline_add(struct timeline *timeline, struct moment moment, const struct 
         list_remove(&timeline->moments, oldest);
         free_moment(oldest);
     }
+    if (timeline->keep != NULL)
+        timeline->keep(timeline->keeper, kept);
     if (timeline->announce != NULL)
         timeline->announce(timeline->owner, kept, finding);
 }
@@ -233,5 +235,8 @@ void timeline_clear(struct timeline *timeline)
         free_known(known);
     list_clear(&timeline->moments);
     map_clear(&timeline->known);
-    *timeline = (struct timeline){.announce = timeline->announce, .owner = timeline->owner};
+    *timeline = (struct timeline){.announce = timeline->announce,
+                                  .owner = timeline->owner,
+                                  .keep = timeline->keep,
+                                  .keeper = timeline->keeper};
 }

@@ -5,6 +5,7 @@
 #include "midwatch/base/regex.h"
 #include "midwatch/base/text.h"
 #include "midwatch/base/unicode.h"
+#include "replaying.h"
 
 enum {
     MARGIN = 2,
@@ -111,9 +112,12 @@ static void draw_header(struct canvas *canvas)
     };
     const struct app *app = canvas->console->app;
     struct span window = window_span(canvas);
-    const char *mode = app->gate.read_only ? "read-only  " : "";
-    const char *time = page_say(&canvas->scratch, "%.5sZ",
-                                clock_format_time_of_day(&canvas->scratch.memory, app_now(app)));
+    const char *mode = app->gate.read_only
+                           ? "read-only  "
+                           : replaying_mode(canvas->console, &canvas->scratch.memory);
+    const char *time =
+        page_say(&canvas->scratch, replaying_is_on(canvas->console) ? "%.8sZ" : "%.5sZ",
+                 clock_format_time_of_day(&canvas->scratch.memory, app_now(app)));
     int right = canvas->width -
                 unicode_width(page_say(&canvas->scratch, "%s%s%s ", mode, window.text, time));
 

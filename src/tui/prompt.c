@@ -3,6 +3,7 @@
 
 #include "midwatch/base/text.h"
 #include "midwatch/base/unicode.h"
+#include "replaying.h"
 
 #include <string.h>
 
@@ -83,6 +84,10 @@ static const char *unalias(const char *word)
 static void run_command(struct console *console, struct arena *arena, const char *completion)
 {
     const char *typed = text_trim(arena, buffer_text(&console->typed));
+    if (text_starts(typed, JUMP_COMMAND)) {
+        replaying_jump_to(console, text_trim(arena, typed + strlen(JUMP_COMMAND)));
+        return;
+    }
     const char *word =
         unalias(typed) != typed ? unalias(typed) : arena_printf(arena, "%s%s", typed, completion);
     for (const struct console_command *command = console_commands; command->name != NULL;

@@ -7,11 +7,27 @@
 #include "midwatch/source/live.h"
 #include "midwatch/systems/system.h"
 
+/* What a live run does about the state folder. */
+enum app_memory {
+    MEMORY_NONE,
+    /* Starts from the history that a console left. */
+    MEMORY_READ,
+    /* Also saves history and records, unless that is turned off. */
+    MEMORY_KEEP,
+};
+
 struct app_options {
     struct live_options live;
     /* Paths to read in place of live clusters. */
     struct list from;
     bool demo;
+    /* Reads `recording` or, if that is NULL, the latest one. */
+    bool replay;
+    const char *recording;
+    /* Where in the recording to start, as playback_jump takes it; or NULL. */
+    const char *at;
+    enum app_memory memory;
+    bool no_record;
     struct list namespaces;
     bool read_only;
     bool preflight;
@@ -38,11 +54,19 @@ struct app {
     struct list notices;
     /* Of struct operation. */
     struct list operations;
+    /* NULL unless the source is a recording. */
+    struct playback *playback;
 
     /* Called after any change that could show; may be NULL. */
     void (*changed)(void *owner);
     void *owner;
 
+    /* Each NULL while it is not in use. */
+    struct recorder *recorder;
+    struct history *history;
+    bool keeps_ledger;
+    bool journal_has_news;
+    int64_t opened;
     int64_t fixed_now;
     /* What the screen needs beside what the rules do. */
     struct wants pins;

@@ -26,6 +26,8 @@ struct command {
     const char *flags;
     /* Lines of the form "ARGUMENTS\tWHAT IT DOES". */
     const char *examples;
+    /* It reads a recording, which its operand may name. */
+    bool replays;
     /* NULL for one that opens the console. */
     int (*run)(struct invocation *invocation);
 };

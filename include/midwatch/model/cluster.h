@@ -29,6 +29,8 @@ struct cluster {
     /* By query_key and log_name_key. */
     struct map feeds;
     struct map logs;
+    /* Counts changes to its notes. */
+    uint64_t note_changes;
 
     struct list shelves;
     struct arena memory;
@@ -54,8 +56,8 @@ bool cluster_remove(struct cluster *cluster, const struct feed *feed, const char
 bool cluster_sweep(struct cluster *cluster, const struct feed *feed);
 void cluster_close_feed(struct cluster *cluster, struct feed *feed);
 
-/* Calls `visit` for each object that the feed holds. */
-void cluster_visit_feed(const struct cluster *cluster, const struct feed *feed,
-                        void (*visit)(void *owner, const struct object *object), void *owner);
+/* The objects that the feed holds, by key, and those that a sweep would take. Clear the lists. */
+struct list cluster_feed_objects(const struct cluster *cluster, const struct feed *feed);
+struct list cluster_unrenewed(const struct cluster *cluster, const struct feed *feed);
 
 #endif

@@ -51,8 +51,12 @@ struct event {
     const char *api_version;
     /* A log line, a notice, or why the sight is not live. */
     const char *text;
-    /* Of a log line; 0 if not known. */
+    /* Of a log line, or since when the sight has held; 0 if not known. */
     int64_t time;
+    /* Of a recorded log line: its number, where lines before it are left out; else 0. */
+    uint64_t line_number;
+    /* Of a recorded log line: it has been masked, and matched no rule. */
+    bool unmatched;
 };
 
 struct sink {

@@ -38,6 +38,9 @@ struct timeline {
     /* Called for each new moment; `finding` is set for a new finding. May be NULL. */
     void (*announce)(void *owner, const struct moment *moment, const struct finding *finding);
     void *owner;
+    /* A second listener, which stays while front ends come and go. May be NULL. */
+    void (*keep)(void *keeper, const struct moment *moment);
+    void *keeper;
 
     struct map known;
     uint64_t round;
@@ -47,7 +50,7 @@ void timeline_observe(struct timeline *timeline, const struct report *report,
                       const struct store *store);
 /* Copies the moment. */
 void timeline_add(struct timeline *timeline, struct moment moment, const struct finding *finding);
-/* Keeps the listener. */
+/* Keeps the listeners. */
 void timeline_clear(struct timeline *timeline);
 
 enum role role_of_rollout(enum rollout_state state);

@@ -260,8 +260,9 @@ static void record_cluster(const struct pen *pen, const struct cluster *cluster)
                                       .time = cluster->since});
     LIST_EACH (const char, alias, &cluster->aliases) {
         record_event(pen, &(struct event){.type = EVENT_CLUSTER, .cluster = alias});
-        record_event(pen, &(struct event){
-                              .type = EVENT_CLUSTER_MERGED, .cluster = alias, .text = cluster->name});
+        record_event(
+            pen,
+            &(struct event){.type = EVENT_CLUSTER_MERGED, .cluster = alias, .text = cluster->name});
     }
 }
 
