@@ -101,7 +101,7 @@ static void add_sight(struct builder *out, const char *field, const char *key, e
     builder_close(out);
 }
 
-static const char *manifest_of(struct arena *arena, const struct cluster *cluster, int64_t now)
+static const char *describe_capture(struct arena *arena, const struct cluster *cluster, int64_t now)
 {
     struct builder out = {0};
     builder_open(&out, "", DOC_OBJECT);
@@ -137,7 +137,7 @@ static bool fill(struct arena *arena, const struct app *app, const struct cluste
 
     /* Last, so that a capture which was cut off does not claim to be whole. */
     return file_write_durably(file_resolve(arena, folder, CAPTURE_MANIFEST),
-                              manifest_of(arena, cluster, app->report.now), error);
+                              describe_capture(arena, cluster, app->report.now), error);
 }
 
 const char *capture_write(struct arena *arena, const struct app *app, const struct cluster *cluster,
