@@ -221,8 +221,6 @@ EXTRA_DIST = LICENSE README.md docs include rules scripts src tests themes
 
 include tests/unit/Makefile.inc
 
-PYTHON = python3
-
 .PHONY: bench
 bench: midwatch$(EXEEXT)
-	cd $(srcdir)/tests && MIDWATCH=$(abs_builddir)/midwatch $(PYTHON) -u -m bench $(BENCH_FLAGS)
+	MIDWATCH=$(abs_builddir)/midwatch $(srcdir)/scripts/python -u -m bench $(BENCH_FLAGS)

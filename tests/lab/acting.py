@@ -109,19 +109,21 @@ def fail_wins(upgrading, user="NT AUTHORITY\\LocalService"):
     """Let the controller run the drifted wins Plan until it has failed on both nodes.
 
     From v0.19 the controller makes HostProcess pods by itself, so the drift that breaks every
-    version is the wrong user.
+    version is the wrong user. With no user, the Plan has no security context at all.
     """
     upgrading.controller.start(namespace=WINS_NAMESPACE)
     upgrading.agent.script = _wins_outcome
     nodes = case_objects("wins-plan-drift/prod", "Node")
+    nodes = [each for each in nodes if each["metadata"]["labels"]["kubernetes.io/os"] == "windows"]
     (plan,) = [
         each
         for each in case_objects("wins-plan-drift/prod", "Plan")
         if each["metadata"]["name"] == WINS
     ]
     del plan["status"]
-    options = {"hostProcess": True, "runAsUserName": user}
-    plan["spec"]["upgrade"]["securityContext"] = {"windowsOptions": options}
+    if user:
+        options = {"hostProcess": True, "runAsUserName": user}
+        plan["spec"]["upgrade"]["securityContext"] = {"windowsOptions": options}
     secret = {"name": "system-agent-upgrade-generation", "namespace": WINS_NAMESPACE}
     upgrading.load([*nodes, {"apiVersion": "v1", "kind": "Secret", "metadata": secret}, plan])
     for node in ("prod-win-a", "prod-win-b"):

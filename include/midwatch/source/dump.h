@@ -6,8 +6,6 @@
 #include "midwatch/model/catalog.h"
 #include "midwatch/source/source.h"
 
-/* Put before a folder of the source tree, it reads that folder's files from within the binary. */
-#define DUMP_BUILTIN "built-in:"
 /* Marks a folder that `midwatch capture` wrote. */
 #define CAPTURE_MANIFEST "capture.yaml"
 

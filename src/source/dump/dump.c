@@ -212,7 +212,7 @@ static bool add_path(struct dump *dump, const char *path, struct error *error)
         walk_close(root);
         return false;
     }
-    bool own_cluster = root->is_archive || file_is_folder(path) || text_starts(path, DUMP_BUILTIN);
+    bool own_cluster = root->is_archive || file_is_folder(path);
     if (!own_cluster && dump->files == NULL)
         dump->files = add_cluster(dump, "files");
     struct dumped *dumped =

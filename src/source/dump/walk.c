@@ -1,6 +1,5 @@
 #include "walk.h"
 
-#include "midwatch/base/builtin.h"
 #include "midwatch/base/codec.h"
 #include "midwatch/base/file.h"
 #include "midwatch/base/text.h"
@@ -194,30 +193,8 @@ static bool walk_folder(const char *folder, size_t root_length, int depth,
     return whole;
 }
 
-static bool read_builtin(const struct walk_entry *entry, struct buffer *contents,
-                         struct error *error)
-{
-    (void)error;
-    return buffer_add_text(contents, entry->handle);
-}
-
-static bool walk_builtin(const char *folder, const struct walk_visitor *visitor)
-{
-    for (const struct builtin_file *file = builtin_files; file->path != NULL; file++) {
-        if (text_starts(file->path, folder))
-            visitor->visit(visitor->owner,
-                           &(struct walk_entry){.path = file->path + strlen(folder) + 1,
-                                                .label = file->path,
-                                                .read = read_builtin,
-                                                .handle = memory_unconst(file->contents)});
-    }
-    return true;
-}
-
 bool walk(const struct walk_root *root, const struct walk_visitor *visitor, struct error *error)
 {
-    if (text_starts(root->path, DUMP_BUILTIN))
-        return walk_builtin(root->path + strlen(DUMP_BUILTIN), visitor);
     if (root->is_archive)
         return walk_archive(root, visitor, error);
     if (root->input.bytes == NULL && file_is_folder(root->path))
@@ -237,8 +214,6 @@ bool walk(const struct walk_root *root, const struct walk_visitor *visitor, stru
 bool walk_open(struct walk_root *root, const char *path, struct error *error)
 {
     *root = (struct walk_root){.path = path, .input.limit = FILE_LIMIT};
-    if (text_starts(path, DUMP_BUILTIN))
-        return true;
     bool is_input = text_is(path, "-");
     struct stat status;
     if (!is_input && stat(path, &status) != 0)
