@@ -47,6 +47,7 @@ libmidwatch_a_SOURCES = \
     src/base/loop.c \
     src/base/map.c \
     src/base/memory.c \
+    src/base/pace.c \
     src/base/reel.c \
     src/base/regex.c \
     src/base/text.c \
@@ -56,6 +57,7 @@ libmidwatch_a_SOURCES = \
     src/cli/capture.c \
     src/cli/check.c \
     src/cli/commands.c \
+    src/cli/complete.c \
     src/cli/invocation.c \
     src/cli/journal.c \
     src/cli/output.c \
@@ -148,6 +150,8 @@ libmidwatch_a_SOURCES = \
     src/systems/harvester/skip_files.c \
     src/systems/harvester/system.c \
     src/systems/harvester/upgrade.c \
+    src/systems/kured/holder.c \
+    src/systems/kured/system.c \
     src/systems/logfile/system.c \
     src/systems/nodes/system.c \
     src/systems/openshift/actions.c \
@@ -179,13 +183,19 @@ libmidwatch_a_SOURCES = \
     src/systems/windows/builds.c \
     src/systems/windows/system.c \
     src/tui/acting.c \
+    src/tui/arranging.c \
+    src/tui/canvas.c \
     src/tui/commands.c \
     src/tui/console.c \
     src/tui/draw.c \
+    src/tui/errands.c \
     src/tui/frames.c \
+    src/tui/header.c \
     src/tui/keymap.c \
+    src/tui/navigate.c \
     src/tui/offers.c \
     src/tui/outside.c \
+    src/tui/panel.c \
     src/tui/prompt.c \
     src/tui/replaying.c \
     src/tui/signals.c \
@@ -219,7 +229,26 @@ builtin.c: $(builtin_files) scripts/embed Makefile
 CLEANFILES = builtin.c
 EXTRA_DIST = LICENSE README.md docs include rules scripts src tests themes
 
+dist_man_MANS = docs/midwatch.1
+bashdir = $(datadir)/bash-completion/completions
+dist_bash_DATA = scripts/completion/midwatch
+zshdir = $(datadir)/zsh/site-functions
+dist_zsh_DATA = scripts/completion/_midwatch
+
+# kubectl runs any program of this name as `kubectl midwatch`.
+install-exec-hook:
+	cd $(DESTDIR)$(bindir) && rm -f kubectl-midwatch && $(LN_S) midwatch$(EXEEXT) kubectl-midwatch
+
+uninstall-hook:
+	rm -f $(DESTDIR)$(bindir)/kubectl-midwatch
+
+# Whole folders are distributed, so what a build or a test run left in them is taken out.
+dist-hook:
+	find $(distdir) -depth \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \
+	    -o -name '*_test' -o -name '*_test.log' -o -name '*.trs' \) -exec rm -rf {} +
+
 include tests/unit/Makefile.inc
+include tests/fuzz/Makefile.inc
 
 .PHONY: bench
 bench: midwatch$(EXEEXT)

@@ -1,4 +1,4 @@
-#include "midwatch/app/playback.h"
+
 #include "midwatch/cli/invocation.h"
 #include "midwatch/tui/console.h"
 
@@ -11,12 +11,13 @@ static int run_console(struct invocation *invocation)
 {
     struct app app;
     struct error error;
-    struct console_options options = {.theme = invocation->theme, .until = invocation->until};
+    struct console_options options = {.theme = invocation->theme,
+                                      .until = invocation->until,
+                                      .paused = invocation->options.at != NULL};
     int status = EXIT_USAGE;
     invocation->options.memory = MEMORY_KEEP;
     if (cli_open(&app, invocation)) {
-        if (app.playback != NULL && invocation->options.at == NULL)
-            playback_play(&app, true);
+
         status = console_run(&app, &options, &error) ? EXIT_CLEAR
                                                      : cli_fail(EXIT_USAGE, "%s", error.message);
     }

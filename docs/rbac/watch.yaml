@@ -66,6 +66,11 @@ rules:
     resources: [clusterversions]
     verbs: [get, list, watch]
 
+  # kured
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [get, list, watch]
+
   # Harvester
   - apiGroups: [harvesterhci.io]
     resources: [upgrades]

@@ -11,6 +11,7 @@
 #include "midwatch/doc/yaml.h"
 #include "midwatch/source/dump.h"
 #include "recorder.h"
+#include "rounds.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -85,7 +86,7 @@ static void keep_moment(void *keeper, const struct moment *moment)
     recorder_note_moment(app, moment);
     if (moment->type == MOMENT_ACTION) {
         app->journal_has_news = true;
-        rounds_request(app, true);
+        rounds_request(app, URGENCY_PRESSING);
     }
 }
 
@@ -230,13 +231,13 @@ void app_pin(struct app *app, const struct wants *wants)
         return;
     arena_clear(&app->pin_memory);
     app->pins = wants_copy(&app->pin_memory, wants);
-    rounds_request(app, true);
+    rounds_request(app, URGENCY_PRESSING);
 }
 
 void app_set_preflight(struct app *app, bool preflight)
 {
     if (app->brief.preflight != preflight)
-        rounds_request(app, true);
+        rounds_request(app, URGENCY_PRESSING);
     app->brief.preflight = preflight;
 }
 

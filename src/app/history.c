@@ -41,7 +41,7 @@ struct history {
     /* Of struct chronicle, by the cluster's name. */
     struct map chronicles;
     struct timer timer;
-    int64_t earliest_save_ms;
+    struct pace pace;
     struct arena memory;
 };
 
@@ -108,9 +108,7 @@ static void save_changes(void *owner)
             app_notice(app, "", error.message);
         }
     }
-    int64_t rest_ms = (clock_ticks() - started_ms) * REST_PER_WORK;
-    history->earliest_save_ms =
-        clock_ticks() + (rest_ms < LONGEST_REST_MS ? rest_ms : LONGEST_REST_MS);
+    pace_charge(&history->pace, started_ms, clock_ticks());
 }
 
 static void take_saved(void *owner, const struct event *event)
@@ -236,14 +234,17 @@ void history_review(struct app *app)
         chronicle->seen = take_stock(&app->store, cluster);
         if (history->saves && chronicle->seen != chronicle->saved)
             loop_hasten(app->loop, &history->timer,
-                        clock_later(history->earliest_save_ms - clock_ticks(), GATHER_MS));
+                        clock_later(pace_delay(&history->pace, clock_ticks()), GATHER_MS));
     }
 }
 
 void history_open(struct app *app, bool saves)
 {
     app->history = memory_new(sizeof *app->history);
-    *app->history = (struct history){.saves = saves, .timer = {.fire = save_changes, .owner = app}};
+    *app->history = (struct history){
+        .saves = saves,
+        .pace = {.rest_per_work = REST_PER_WORK, .longest_rest_ms = LONGEST_REST_MS},
+        .timer = {.fire = save_changes, .owner = app}};
     if (saves)
         recorder_prune(history_folder(&app->history->memory));
 }

@@ -1,19 +1,30 @@
 #include "intake.h"
 
 #include "history.h"
-#include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
-#include "midwatch/doc/builder.h"
+#include "midwatch/diagnose/notes.h"
 #include "recorder.h"
+#include "rounds.h"
 
-static bool take_object(struct app *app, struct cluster *cluster, const struct event *event)
+/* Returns whether what can be seen has changed. */
+static bool take_object(struct app *app, struct cluster *cluster, const struct event *event,
+                        enum urgency *urgency)
 {
-    struct object *object = catalog_admit(&app->catalog, cluster->name, event->query->kind,
-                                          event->api_version, event->raw);
-    if (object == NULL || !cluster_put(cluster, cluster_feed(cluster, event->query), object))
+    const struct kind *kind = event->query->kind;
+    struct object *object =
+        catalog_admit(&app->catalog, cluster->name, kind, event->api_version, event->raw);
+    if (object == NULL)
         return false;
-    record_object(recorder_pen(app), event->query, object);
-    return true;
+    const struct object *before =
+        cluster_find(cluster, kind, object->ref.namespace, object->ref.name);
+    if (!catalog_change_presses(&app->catalog, before, object))
+        *urgency = URGENCY_MINOR;
+
+    const struct object *changed =
+        cluster_put(cluster, cluster_feed(cluster, event->query), object);
+    if (changed != NULL)
+        record_object(recorder_pen(app), event->query, changed);
+    return changed != NULL;
 }
 
 /* A key's lines come one at a time, and only the first and last say what they are. */
@@ -99,34 +110,37 @@ void intake_take(void *owner, const struct event *event)
     struct cluster *cluster = store_cluster(&app->store, event->cluster);
     if (event->type == EVENT_LOG_LINE) {
         if (cluster != NULL)
-            rounds_request(app, take_line(app, cluster, event));
+            rounds_request(app,
+                           take_line(app, cluster, event) ? URGENCY_PRESSING : URGENCY_CHATTER);
         app_tell_changed(app);
         return;
     }
 
-    bool changed = event->type == EVENT_UPSERT ? cluster != NULL && take_object(app, cluster, event)
-                                               : take_other(app, cluster, event);
+    enum urgency urgency = event->type == EVENT_LOG_BEGIN ? URGENCY_MINOR : URGENCY_PRESSING;
+    bool changed = event->type == EVENT_UPSERT
+                       ? cluster != NULL && take_object(app, cluster, event, &urgency)
+                       : take_other(app, cluster, event);
     if (changed && event->query != NULL && event->query->kind == &kind_note)
         cluster->note_changes++;
     if (changed)
-        rounds_request(app, true);
+        rounds_request(app, urgency);
+}
+
+void intake_keep_note(struct app *app, const char *cluster, const struct doc *note)
+{
+    struct event event = {
+        .type = doc_at(note, "contents") != NULL ? EVENT_UPSERT : EVENT_DELETE,
+        .cluster = cluster,
+        .query = &(struct query){.kind = &kind_note},
+        .raw = note,
+        .api_version = "midwatch.invalid/v1",
+    };
+    intake_take(app, &event);
 }
 
 void intake_note(struct app *app, const char *cluster, const char *name, const struct doc *contents)
 {
     struct arena scratch = {0};
-    struct builder out = {0};
-    builder_open(&out, "", DOC_OBJECT);
-    builder_open(&out, "metadata", DOC_OBJECT);
-    builder_text(&out, "name", name);
-    builder_text(&out, "creationTimestamp", clock_format(&scratch, app_now(app)));
-    builder_close(&out);
-    builder_copy(&out, "contents", contents);
-    builder_close(&out);
-    intake_take(app, &(struct event){.type = contents != NULL ? EVENT_UPSERT : EVENT_DELETE,
-                                     .cluster = cluster,
-                                     .query = &(struct query){.kind = &kind_note},
-                                     .raw = builder_finish(&out, &scratch),
-                                     .api_version = "midwatch.invalid/v1"});
+    intake_keep_note(app, cluster, note_make(&scratch, name, app_now(app), contents));
     arena_clear(&scratch);
 }

@@ -4,6 +4,7 @@
 #include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
 #include "recorder.h"
+#include "rounds.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +51,7 @@ static void on_beat(void *owner)
     playback->playing = replay->position < replay->end;
     if (playback->playing)
         schedule_beat(app);
-    rounds_request(app, true);
+    rounds_request(app, URGENCY_PRESSING);
     app_tell_changed(app);
 }
 

@@ -1,7 +1,7 @@
-/* When the report is drawn afresh, and what is done with each new one. */
-#include "intake.h"
+#include "rounds.h"
 
 #include "history.h"
+#include "intake.h"
 #include "ledger.h"
 #include "midwatch/app/operation.h"
 #include "midwatch/base/clock.h"
@@ -10,10 +10,10 @@
 enum {
     /* Lets a burst of events arrive as one change. */
     GATHER_MS = 5,
-    LEISURE_MS = 1000,
-    /* Rounds take no more than this share of the time, however large the clusters. */
-    REST_PER_WORK = 20,
-    LONGEST_REST_MS = 1000,
+    CHATTER_MS = 1000,
+    /* Rounds for what is not pressing take this share of the time at most. */
+    LEISURE_PER_WORK = 300,
+    LONGEST_LEISURE_MS = 8000,
     /* Feeds that are no longer wanted are closed by a round, so there is one at least this often.
      */
     IDLE_SECONDS = 60,
@@ -21,26 +21,20 @@ enum {
     LONGEST_UNOBSERVED_MS = 3000,
 };
 
-void rounds_request(struct app *app, bool urgent)
+static int64_t leisure_ms(const struct app *app)
 {
-    int64_t delay_ms = urgent || !app->brief.watching ? GATHER_MS : LEISURE_MS;
-    app->dirty = true;
-    loop_hasten(app->loop, &app->derive_timer,
-                clock_later(delay_ms, app->earliest_derive_ms - clock_ticks()));
+    return clock_earlier(clock_later(app->pace.last_work_ms * LEISURE_PER_WORK, GATHER_MS),
+                         LONGEST_LEISURE_MS);
 }
 
-static void keep_notes(struct app *app)
+void rounds_request(struct app *app, enum urgency urgency)
 {
-    LIST_EACH (const struct note_change, change, &app->report.note_changes) {
-        struct event event = {
-            .type = doc_at(change->note, "contents") != NULL ? EVENT_UPSERT : EVENT_DELETE,
-            .cluster = change->cluster,
-            .query = &(struct query){.kind = &kind_note},
-            .raw = change->note,
-            .api_version = "midwatch.invalid/v1",
-        };
-        intake_take(app, &event);
-    }
+    int64_t delay_ms = GATHER_MS;
+    if (urgency != URGENCY_PRESSING && app->brief.watching)
+        delay_ms = clock_later(leisure_ms(app), urgency == URGENCY_CHATTER ? CHATTER_MS : 0);
+    app->dirty = true;
+    loop_hasten(app->loop, &app->derive_timer,
+                clock_later(delay_ms, pace_delay(&app->pace, clock_ticks())));
 }
 
 /*
@@ -108,15 +102,16 @@ static void schedule_next(struct app *app)
     int64_t seconds = IDLE_SECONDS;
     if (app->report.next_deadline != 0 && app->report.next_deadline - app->report.now < seconds)
         seconds = app->report.next_deadline - app->report.now;
-    if (app->report.pending > 0)
-        seconds = 1;
+    int64_t delay_ms =
+        app->report.pending > 0 ? 1000 : clock_later(seconds * 1000, leisure_ms(app));
     if (app->brief.watching && app->playback == NULL)
-        loop_hasten(app->loop, &app->derive_timer, seconds * 1000);
+        loop_hasten(app->loop, &app->derive_timer, delay_ms);
 }
 
 static void remember(struct app *app)
 {
-    keep_notes(app);
+    LIST_EACH (const struct note_change, change, &app->report.note_changes)
+        intake_keep_note(app, change->cluster, change->note);
     if (app->report.pending == 0 || clock_ticks() - app->last_observed_ms > LONGEST_UNOBSERVED_MS) {
         timeline_observe(&app->timeline, &app->report, &app->store);
         if (app->keeps_ledger)
@@ -146,10 +141,10 @@ void rounds_run(void *owner)
     loop_cancel(app->loop, &app->derive_timer);
     operations_review(app);
 
-    int64_t rest_ms = (clock_ticks() - started_ms) *
-                      (app->report.pending > 0 ? REST_PER_WORK / 4 : REST_PER_WORK);
-    app->earliest_derive_ms =
-        clock_ticks() + (rest_ms < LONGEST_REST_MS ? rest_ms : LONGEST_REST_MS);
+    /* While lists are coming in, each round may ask for the next, so they follow more closely. */
+    app->pace.rest_per_work = app->report.pending > 0 ? 10 : 30;
+    app->pace.longest_rest_ms = app->report.pending > 0 ? 250 : 1000;
+    pace_charge(&app->pace, started_ms, clock_ticks());
     pass_on_wants(app);
     schedule_next(app);
     app_tell_changed(app);

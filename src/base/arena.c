@@ -5,13 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* clang's way of telling of a sanitizer; gcc has it only from version 14. */
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
 /*
  * Blocks double in size, because most arenas hold a few names and some hold megabytes. Under
  * AddressSanitizer each allocation gets a block of its own, so that overruns show.
  */
 enum {
     SMALLEST_BLOCK = 512,
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
     LARGEST_BLOCK = 0,
 #else
     LARGEST_BLOCK = 16 * 1024,

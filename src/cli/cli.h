@@ -14,6 +14,7 @@ int do_run(struct invocation *invocation);
 int journal_run(struct invocation *invocation);
 int restore_run(struct invocation *invocation);
 int finish_run(struct invocation *invocation);
+int complete_run(struct invocation *invocation);
 
 bool cli_wants_json(const struct invocation *invocation);
 int64_t cli_timeout_ms(const struct invocation *invocation, int64_t default_seconds);

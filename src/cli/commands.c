@@ -171,5 +171,15 @@ const struct command commands[] = {
         .examples = "finish last --context prod\tafter a dropped connection",
         .run = finish_run,
     },
+    {
+        .name = "complete",
+        .operands = "-- WORD...",
+        .least_operands = 1,
+        .most_operands = SIZE_MAX,
+        .summary = "print what the last word could become, for a shell's completion",
+        .flags = "",
+        .examples = "complete -- check --context pr\tthe contexts that start with pr",
+        .run = complete_run,
+    },
     {0},
 };

@@ -18,7 +18,7 @@ bool command_takes(const struct command *command, const struct flag *flag)
     return takes;
 }
 
-static const struct flag *find_flag(struct arena *arena, const char *argument, struct error *error)
+const struct flag *flag_find(struct arena *arena, const char *argument, struct error *error)
 {
     bool is_long = argument[1] == '-';
     const char *name = text_until(arena, argument, "=");
@@ -48,7 +48,7 @@ static bool take_flag(struct invocation *invocation, char ***cursor, struct list
                       struct error *error)
 {
     const char *argument = **cursor;
-    const struct flag *flag = find_flag(&invocation->memory, argument, error);
+    const struct flag *flag = flag_find(&invocation->memory, argument, error);
     if (flag == NULL)
         return false;
     list_push(given, &invocation->memory, flag);

@@ -111,6 +111,13 @@ struct list doc_texts(const struct doc *array, struct arena *arena)
     return texts;
 }
 
+bool doc_identical(const struct doc *left, const struct doc *right)
+{
+    if (left == NULL || right == NULL)
+        return left == right;
+    return left->size == right->size && memcmp(left, right, left->size) == 0;
+}
+
 size_t doc_size(const struct doc *doc)
 {
     return doc != NULL ? doc->size : 0;

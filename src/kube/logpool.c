@@ -11,6 +11,8 @@ enum {
     MOST_READS = 8,
     /* A running container without a stream of its own is read again after this, in its turn. */
     REREAD_MS = 30 * 1000,
+    /* Where there are hundreds, they take longer turns, to spare the API server. */
+    REREAD_MS_EACH = 500,
     TICK_MS = 500,
 };
 
@@ -47,6 +49,7 @@ static int most_urgent_first(const void *left, const void *right)
 
 struct turn {
     int64_t now_ms;
+    int64_t reread_ms;
     size_t followed;
     size_t reads;
 };
@@ -63,7 +66,7 @@ static void serve(const struct logpool *pool, struct follower *follower, struct 
 
     /* The first request is a plain read, since only its end shows that the past is all there. */
     bool read_due =
-        !grows || !follower->caught_up || turn->now_ms - follower->served_ms >= REREAD_MS;
+        !grows || !follower->caught_up || turn->now_ms - follower->served_ms >= turn->reread_ms;
     if (gets_stream) {
         follower_start(follower, true);
     } else if (read_due && turn->reads < MOST_READS) {
@@ -83,6 +86,7 @@ static void schedule(void *owner)
         turn.reads += follower->call != NULL && !follower->following;
     }
     list_sort(&unfinished, most_urgent_first);
+    turn.reread_ms = clock_later(REREAD_MS, (int64_t)unfinished.count * REREAD_MS_EACH);
 
     bool some_wait = false;
     LIST_EACH (struct follower, follower, &unfinished) {

@@ -12,6 +12,11 @@
     "metadata{name namespace uid generation creationTimestamp deletionTimestamp labels "           \
     "annotations finalizers ownerReferences{kind name uid}} "
 
+struct masks {
+    const struct mask *kept;
+    const struct mask *pressing;
+};
+
 void catalog_init(struct catalog *catalog)
 {
     *catalog = (struct catalog){.redactor = redactor_new()};
@@ -30,7 +35,9 @@ void catalog_add(struct catalog *catalog, const struct kind *const *kinds)
     for (; kinds != NULL && *kinds != NULL; kinds++) {
         const char *fields = arena_printf(memory, METADATA "%s", (*kinds)->fields);
         list_push(&catalog->kinds, memory, *kinds);
-        list_push(&catalog->masks, memory, edit_compile_mask(memory, fields));
+        struct masks masks = {edit_compile_mask(memory, fields),
+                              edit_compile_mask(memory, text_or((*kinds)->pressing, ""))};
+        list_push(&catalog->masks, memory, arena_copy(memory, &masks, sizeof masks));
     }
 }
 
@@ -72,13 +79,25 @@ bool catalog_word_means(const char *word, const struct kind *kind)
            (length == strlen(kind->plural) && strncasecmp(word, kind->plural, length) == 0);
 }
 
-static const struct mask *mask_of(const struct catalog *catalog, const struct kind *wanted)
+static const struct masks *masks_of(const struct catalog *catalog, const struct kind *kind)
 {
-    LIST_EACH (const struct kind, kind, &catalog->kinds) {
-        if (kind == wanted)
-            return list_at(&catalog->masks, kind_index);
-    }
-    return NULL;
+    size_t index = 0;
+    while (catalog->kinds.items[index] != kind)
+        index++;
+    return catalog->masks.items[index];
+}
+
+bool catalog_change_presses(const struct catalog *catalog, const struct object *before,
+                            const struct object *after)
+{
+    if (before == NULL || after->ref.kind->pressing == NULL)
+        return true;
+    struct arena scratch = {0};
+    const struct mask *pressing = masks_of(catalog, after->ref.kind)->pressing;
+    bool presses = !doc_identical(edit_trim(&scratch, before->doc, pressing),
+                                  edit_trim(&scratch, after->doc, pressing));
+    arena_clear(&scratch);
+    return presses;
 }
 
 /* Large, read by no rule, and able to hold a node's join token. */
@@ -122,7 +141,7 @@ struct object *catalog_admit(const struct catalog *catalog, const char *cluster,
     builder_open(&out, "", DOC_OBJECT);
     builder_text(&out, "apiVersion", text_or(doc_text(raw, "apiVersion"), api_version));
     builder_text(&out, "kind", kind->name);
-    DOC_EACH (member, edit_trim(&scratch, raw, mask_of(catalog, kind))) {
+    DOC_EACH (member, edit_trim(&scratch, raw, masks_of(catalog, kind)->kept)) {
         if (text_is(doc_key(member), "metadata"))
             copy_metadata(&out, kind, member);
         else

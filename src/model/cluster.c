@@ -175,13 +175,8 @@ static void replace_in_order(struct shelf *shelf, struct object *object)
     }
 }
 
-static bool same_contents(const struct object *left, const struct object *right)
-{
-    size_t size = doc_size(left->doc);
-    return size == doc_size(right->doc) && memcmp(left->doc, right->doc, size) == 0;
-}
-
-bool cluster_put(struct cluster *cluster, const struct feed *feed, struct object *object)
+const struct object *cluster_put(struct cluster *cluster, const struct feed *feed,
+                                 struct object *object)
 {
     struct shelf *shelf = find_shelf(cluster, feed->query.kind);
     struct entry *entry = map_get(&shelf->entries, object->key);
@@ -191,17 +186,23 @@ bool cluster_put(struct cluster *cluster, const struct feed *feed, struct object
     }
 
     struct claim **claim = find_claim(entry, feed);
-    bool changed = *claim == NULL || !same_contents(entry->object, object);
-    if (*claim == NULL)
+    bool newly_claimed = *claim == NULL;
+    if (newly_claimed)
         *claim = memory_new(sizeof **claim);
     (*claim)->feed = feed;
     (*claim)->generation = feed->generation;
 
+    /* No change is announced, so whoever has borrowed the old copy must be able to go on with it.
+     */
+    if (entry->object != NULL && doc_identical(entry->object->doc, object->doc)) {
+        free(object);
+        return newly_claimed ? entry->object : NULL;
+    }
     map_put(&shelf->entries, NULL, object->key, entry);
     replace_in_order(shelf, object);
     free(entry->object);
     entry->object = object;
-    return changed;
+    return object;
 }
 
 static bool release(struct shelf *shelf, struct entry *entry, const struct feed *feed)

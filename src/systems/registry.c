@@ -9,6 +9,7 @@
     X(capi)                                                                                        \
     X(openshift)                                                                                   \
     X(harvester)                                                                                   \
+    X(kured)                                                                                       \
     X(windows)                                                                                     \
     X(logfile)
 

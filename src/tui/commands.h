@@ -14,6 +14,17 @@ enum scope {
     ANYWHERE = IN_LOG | NOT_IN_LOG,
 };
 
+enum toggle {
+    TOGGLE_PROBLEMS,
+    TOGGLE_FOLLOW,
+    TOGGLE_WRAP,
+    TOGGLE_TIMESTAMPS,
+    TOGGLE_RAW,
+};
+
+struct console_command;
+typedef void command_fn(struct console *console, const struct console_command *command);
+
 struct console_command {
     /* As typed after ':', and as named under `keys` in config.yaml. */
     const char *name;
@@ -23,7 +34,7 @@ struct console_command {
 
     /* Its word in the hint line; NULL to leave it out. */
     const char *hint;
-    void (*run)(struct console *console, const struct console_command *command);
+    command_fn *run;
     /* For commands that share a function. */
     const char *text;
     int number;
@@ -49,6 +60,40 @@ const char *keymap_key_of(const struct console *console, const char *command_nam
 bool command_in_scope(const struct console *console, const struct console_command *command);
 void keymap_help(struct page *page, const struct console *console);
 
+/* navigate.c */
+command_fn command_move_by;
+command_fn command_switch_view;
+command_fn command_push_view;
+command_fn command_enter;
+command_fn command_back;
+bool console_has_finding(const struct console *console);
+bool console_has_subject(const struct console *console);
+bool console_can_go_back(const struct console *console);
+bool console_can_enter(const struct console *console);
+command_fn command_explain;
+command_fn command_describe;
+command_fn command_open_logs;
+command_fn command_switch_log;
+command_fn command_open_prompt;
+
+/* arranging.c */
+command_fn command_toggle;
+command_fn command_next_match;
+command_fn command_sort;
+command_fn command_mark;
+
+/* errands.c */
+command_fn command_start_action;
+command_fn command_list_actions;
+command_fn command_pause_all;
+command_fn command_add_cluster;
+bool console_needs_login(const struct console *console);
+command_fn command_log_in;
+command_fn command_copy;
+command_fn command_save;
+command_fn command_repaint;
+command_fn command_suspend;
+command_fn command_quit;
 /* Opens the dialog for the action with that id, on the cursor or the marks. */
 void command_act(struct console *console, const char *id);
 

@@ -2,6 +2,7 @@
 #include "midwatch/tui/console.h"
 
 #include "commands.h"
+#include "midwatch/app/playback.h"
 #include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
 #include "signals.h"
@@ -25,8 +26,10 @@ enum {
 void console_redraw_soon(struct console *console)
 {
     console->page_is_old = true;
-    loop_hasten(console->app->loop, &console->draw_timer,
-                clock_later(console->earliest_draw_ms - clock_ticks(), 0));
+    int64_t now_ms = clock_ticks();
+    int64_t delay_ms = clock_later(pace_delay(&console->pace, now_ms),
+                                   console->drawn_ms + SHORTEST_FRAME_MS - now_ms);
+    loop_hasten(console->app->loop, &console->draw_timer, delay_ms);
 }
 
 void console_tell(struct console *console, enum role role, const char *format, ...)
@@ -63,9 +66,8 @@ static void draw(struct console *console)
     }
     outside_update(console);
 
-    int64_t rest_ms = clock_later((clock_ticks() - started_ms) * REST_PER_WORK, SHORTEST_FRAME_MS);
-    console->earliest_draw_ms =
-        clock_ticks() + (rest_ms < LONGEST_REST_MS ? rest_ms : LONGEST_REST_MS);
+    console->drawn_ms = clock_ticks();
+    pace_charge(&console->pace, started_ms, console->drawn_ms);
     bool counting =
         clock_ticks() < console->message_until_ms || report_is_blind(&console->app->report);
     loop_hasten(loop, &console->draw_timer, counting ? STALE_TICK_MS : TICK_MS);
@@ -108,6 +110,8 @@ static void on_input(void *owner, int descriptor, int events)
     struct console *console = owner;
     (void)descriptor;
     console->quitting |= (events & (POLLHUP | POLLERR | POLLNVAL)) != 0;
+    /* The page borrows from the store, which may have changed with no round yet to tell of it. */
+    console->page_is_old |= console->app->dirty;
     struct input input;
     while (!console->quitting && !console->lent && terminal_read(console->terminal, &input))
         take(console, &input);
@@ -160,7 +164,7 @@ static void on_signal(void *owner, int signal_number)
     struct console *console = owner;
     if (signal_number == SIGWINCH) {
         terminal_resize(console->terminal);
-        console->earliest_draw_ms = 0;
+        console->pace.rested_by_ms = 0;
         console_redraw_soon(console);
     } else if (signal_number == SIGTSTP) {
         console_suspend(console);
@@ -233,6 +237,8 @@ static bool start(struct console *console, const struct console_options *options
         console_tell(console, ROLE_WARNING, "%s", (const char *)list_last(&app->notices));
     frame_push(console, (struct place){.screen = console->always_preflight ? SCREEN_PREFLIGHT
                                                                            : SCREEN_OVERVIEW});
+    if (app->playback != NULL && !options->paused)
+        playback_play(app, true);
     listen_to_keys(console);
     return true;
 }
@@ -262,6 +268,8 @@ bool console_run(struct app *app, const struct console_options *options, struct 
 {
     struct console console = {.app = app, .wrap = true, .always_preflight = app->brief.preflight};
     console.draw_timer = (struct timer){.fire = on_draw_timer, .owner = &console};
+    console.pace =
+        (struct pace){.rest_per_work = REST_PER_WORK, .longest_rest_ms = LONGEST_REST_MS};
     console.listings = app_listings(&console.memory);
     bool started = start(&console, options, error);
     if (started)

@@ -103,7 +103,8 @@ struct console {
     struct list helpers;
 
     struct timer draw_timer;
-    int64_t earliest_draw_ms;
+    struct pace pace;
+    int64_t drawn_ms;
     bool lent;
     bool quitting;
     struct arena memory;

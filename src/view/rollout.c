@@ -116,10 +116,11 @@ void view_rollout(struct page *page, const struct view *view, const struct ref *
         if (finding_index < MOST_FINDINGS && !blames_a_failed_step(finding, rollout))
             part_finding_line(page, finding);
     }
-    view_rollout_nodes(page, view, ref);
+    view_rollout_nodes(page, view, ref, SIZE_MAX);
 }
 
-void view_rollout_nodes(struct page *page, const struct view *view, const struct ref *ref)
+void view_rollout_nodes(struct page *page, const struct view *view, const struct ref *ref,
+                        size_t most_rows)
 {
     enum {
         LEAST_MAP_ROWS = 4,
@@ -137,7 +138,7 @@ void view_rollout_nodes(struct page *page, const struct view *view, const struct
     page_columns(page, "NAME STATE AGE TRIES TOOK VERSION NOTE");
     for (enum step_state wanted = STEP_FAILED; wanted <= STEP_SKIPPED; wanted++) {
         LIST_EACH (const struct step, step, &rollout->steps) {
-            if (step->state == wanted)
+            if (step->state == wanted && page->rows.count < most_rows)
                 add_step(page, view, rollout, step);
         }
     }

@@ -8,6 +8,7 @@ import pytest
 import test_findings_capi
 import test_findings_harvester
 import test_findings_jobs
+import test_findings_kured
 import test_findings_openshift
 import test_findings_plans
 import test_findings_windows
@@ -18,7 +19,7 @@ from lab.builders.core import NOW, Log
 from lab.builders.plans import plan
 from lab.situations import Cluster, flatten, write_dump
 
-MODULES = [test_findings_capi, test_findings_harvester, test_findings_jobs, test_findings_openshift, test_findings_plans, test_findings_windows, test_preflight]
+MODULES = [test_findings_capi, test_findings_harvester, test_findings_jobs, test_findings_kured, test_findings_openshift, test_findings_plans, test_findings_windows, test_preflight]
 ALL = [situation for module in MODULES for situation in module.situations]
 MANUAL = (CHECKOUT / "docs" / "findings.md").read_text()
 GONE = object()

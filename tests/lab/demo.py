@@ -1,7 +1,6 @@
 """Record the built-in demo: the wins incident beside a healthy upgrade, its fix and the recovery."""
 
-import shutil
-import signal
+import re
 import tempfile
 import time
 from pathlib import Path
@@ -11,6 +10,7 @@ from .acting import WINS
 from .incidents import rke2_upgrade, staged
 from .node_agent import HANG, Run
 from .program import Midwatch
+from .recordings import leave, recordings, rewritten
 from .waiting import Loop, wait_for
 
 DEMO = CHECKOUT / "src" / "demo" / "demo.jsonl.gz"
@@ -58,9 +58,12 @@ def record(midwatch, prod):
     console.wait_for("healed", timeout=90)
     wait_for(lambda: len(prod.done_nodes("rke2-worker-plan")) == WORKERS, "the workers", 180)
     time.sleep(5)
-    console.signal(signal.SIGTERM)
-    console.wait_exit()
+    leave(console)
     upgrades.loop.stop()
+
+
+def anonymous(text):
+    return re.sub(rb'"user":"[^"]*"', b'"user":"demo"', text)
 
 
 def main():
@@ -68,8 +71,8 @@ def main():
         midwatch = Midwatch(Path(folder))
         midwatch.connect(clusters)
         record(midwatch, clusters["prod"])
-        (recording,) = (midwatch.state_folder / "recordings").iterdir()
-        shutil.copyfile(recording, DEMO)
+        (recording,) = recordings(midwatch)
+        DEMO.write_bytes(rewritten(recording.read_bytes(), anonymous))
         midwatch.close()
     print(f"Wrote {DEMO.relative_to(CHECKOUT)}, {DEMO.stat().st_size} bytes; build to embed it.")
 

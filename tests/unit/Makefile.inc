@@ -3,8 +3,10 @@ if HAVE_CMOCKA
 AM_CPPFLAGS += $(CMOCKA_CFLAGS)
 check_PROGRAMS = \
     tests/unit/base_test \
+    tests/unit/corpus_test \
     tests/unit/diagnose_test \
     tests/unit/doc_test \
+    tests/unit/fields_test \
     tests/unit/kube_test \
     tests/unit/loop_test \
     tests/unit/model_test \
@@ -13,6 +15,9 @@ TESTS = $(check_PROGRAMS)
 
 unit_libraries = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_base_test_LDADD = $(unit_libraries)
+tests_unit_corpus_test_SOURCES = tests/unit/corpus_test.c tests/fuzz/targets.c
+tests_unit_corpus_test_LDADD = $(unit_libraries)
+tests_unit_fields_test_LDADD = $(unit_libraries)
 tests_unit_diagnose_test_LDADD = $(unit_libraries)
 tests_unit_doc_test_LDADD = $(unit_libraries)
 tests_unit_kube_test_LDADD = $(unit_libraries)

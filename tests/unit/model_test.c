@@ -156,7 +156,8 @@ static bool put_pod(struct arena *arena, struct cluster *cluster, const struct f
 {
     const char *text =
         arena_printf(arena, "metadata: {namespace: n, name: %s, uid: %s}", name, uid);
-    return cluster_put(cluster, feed, object_new(cluster->name, &kind_pod, yaml(arena, text)));
+    return cluster_put(cluster, feed, object_new(cluster->name, &kind_pod, yaml(arena, text))) !=
+           NULL;
 }
 
 static const char *pods_of(struct arena *arena, const struct cluster *cluster)

@@ -3,6 +3,7 @@
 #define MIDWATCH_APP_APP_H
 
 #include "midwatch/action/gate.h"
+#include "midwatch/base/pace.h"
 #include "midwatch/model/timeline.h"
 #include "midwatch/source/live.h"
 #include "midwatch/systems/system.h"
@@ -74,7 +75,7 @@ struct app {
     struct timer derive_timer;
     /* The store has changed since the report was made. */
     bool dirty;
-    int64_t earliest_derive_ms;
+    struct pace pace;
     int64_t last_observed_ms;
     struct arena memory;
 };

@@ -80,6 +80,8 @@ extern const struct flag flags[];
 
 bool invocation_parse(struct invocation *invocation, int count, char **arguments,
                       struct error *error);
+/* By an argument such as "--context=prod" or "-n". */
+const struct flag *flag_find(struct arena *arena, const char *argument, struct error *error);
 bool command_takes(const struct command *command, const struct flag *flag);
 void invocation_print_help(const struct invocation *invocation);
 

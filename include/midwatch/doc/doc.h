@@ -54,6 +54,8 @@ const struct doc *doc_find(const struct doc *array, const char *path, const char
 /* The elements' texts, borrowed. */
 struct list doc_texts(const struct doc *array, struct arena *arena);
 
+/* Byte for byte, so the order of keys counts. */
+bool doc_identical(const struct doc *left, const struct doc *right);
 size_t doc_size(const struct doc *doc);
 const struct doc *doc_copy(struct arena *arena, const struct doc *doc);
 

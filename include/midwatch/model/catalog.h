@@ -10,7 +10,7 @@ struct catalog {
     /* Of struct kind. */
     struct list kinds;
     struct redactor *redactor;
-    /* Beside `kinds`, each one's compiled mask. */
+    /* Beside `kinds`, each one's compiled masks. */
     struct list masks;
     struct arena memory;
 };
@@ -28,6 +28,10 @@ const struct kind *catalog_by_resource(const struct catalog *catalog, const char
 /* Whether a user who writes `word` may mean this kind: "plan", "Plans", "plans.upgrade.cattle.io".
  */
 bool catalog_word_means(const char *word, const struct kind *kind);
+
+/* Whether they differ in the kind's pressing fields. `before` is NULL for a new object. */
+bool catalog_change_presses(const struct catalog *catalog, const struct object *before,
+                            const struct object *after);
 
 /* Trims and redacts. NULL for an object without a name. */
 struct object *catalog_admit(const struct catalog *catalog, const char *cluster,

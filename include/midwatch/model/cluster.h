@@ -48,10 +48,12 @@ const struct object *cluster_find(const struct cluster *cluster, const struct ki
 struct feed *cluster_feed(struct cluster *cluster, const struct query *query);
 
 /*
- * Feeds of one kind may overlap, so an object stays while any of them holds it. Each of these
- * returns whether what can be seen has changed. cluster_put takes the object over.
+ * Feeds of one kind may overlap, so an object stays while any of them holds it. cluster_put
+ * takes the object over, and returns it as it is kept, or NULL if nothing has changed. The others
+ * return whether anything has.
  */
-bool cluster_put(struct cluster *cluster, const struct feed *feed, struct object *object);
+const struct object *cluster_put(struct cluster *cluster, const struct feed *feed,
+                                 struct object *object);
 bool cluster_remove(struct cluster *cluster, const struct feed *feed, const char *key);
 bool cluster_sweep(struct cluster *cluster, const struct feed *feed);
 void cluster_close_feed(struct cluster *cluster, struct feed *feed);

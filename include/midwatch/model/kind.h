@@ -23,6 +23,8 @@ struct kind {
     const char *homes;
     /* What is kept beside the metadata, as an edit_compile_mask mask. */
     const char *fields;
+    /* Those of them whose change must show at once, as a mask; NULL for all. */
+    const char *pressing;
     /* Optional: reshapes an object before it is trimmed. Applying it twice must change nothing. */
     const struct doc *(*digest)(struct arena *arena, const struct doc *raw);
 };

@@ -8,6 +8,8 @@ struct console_options {
     /* Each may be NULL. */
     const char *theme;
     const char *until;
+    /* A replay waits for a key before it plays. */
+    bool paused;
 };
 
 /* Returns when the user quits or the terminal goes away; false if it could not start. */

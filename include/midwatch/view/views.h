@@ -37,8 +37,9 @@ void view_table(struct page *page, const struct view *view, const char *table);
 void view_clusters(struct page *page, const struct view *view);
 void view_timeline(struct page *page, const struct view *view);
 void view_rollout(struct page *page, const struct view *view, const struct ref *ref);
-/* Only its map and its table. */
-void view_rollout_nodes(struct page *page, const struct view *view, const struct ref *ref);
+/* Only its map, and the first rows of its table. */
+void view_rollout_nodes(struct page *page, const struct view *view, const struct ref *ref,
+                        size_t most_rows);
 void view_object(struct page *page, const struct view *view, const struct ref *ref);
 void view_finding(struct page *page, const struct view *view, const char *key);
 void view_yaml(struct page *page, const struct doc *object);

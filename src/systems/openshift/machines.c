@@ -97,7 +97,7 @@ static bool never_joins(struct scene *scene, const struct operator_account *acco
     cause->rule = scene_limit_text(scene, limit);
     if (has_vm) {
         cause->id = "machine-not-joined";
-        cause->summary = "Machine {nodes} has a running instance, but no Node has joined from it";
+        cause->summary = "No Node has joined from the running instance of {nodes}";
         cause->advice =
             windows ? "The reason is in the log of windows-machine-config-operator."
                     : "Look for pending requests with `oc get csr`; if there are none, read the "
@@ -241,6 +241,8 @@ static void survey_set(struct scene *scene, const struct operator_account *accou
     if (members.count == 0)
         rollout->done = object_count(set, "status.readyReplicas", 0);
 
+    if (rollout->done > rollout->total)
+        rollout->done = rollout->total;
     size_t active = rollout_count(rollout, STEP_ACTIVE);
     rollout->state =
         rollout->done >= rollout->total && active == 0 ? ROLLOUT_COMPLETE : ROLLOUT_PROGRESSING;

@@ -244,6 +244,9 @@ static void count_progress(struct rollout *rollout, const struct object *pool)
     if (rollout->done < rollout->total)
         rollout->done = object_count(pool, "status.readyMachineCount", rollout->done);
 
+    if (rollout->done > rollout->total)
+        rollout->done = rollout->total;
+
     const char *most = object_text(pool, "spec.maxUnavailable");
     rollout->width = object_count(pool, "spec.maxUnavailable", 1);
     if (text_ends(most, "%"))

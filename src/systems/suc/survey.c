@@ -27,12 +27,18 @@ static int older_first(const void *left, const void *right)
 }
 
 /* No rule reads a pod that has succeeded, and in a large cluster those are most of the bytes. */
-static const char *pods_worth_fetching(const struct scene *scene)
+static void need_pods(const struct survey *survey)
 {
     enum {
         MANY_NODES = 200
     };
-    return scene_objects(scene, &kind_node)->count > MANY_NODES ? "status.phase!=Succeeded" : NULL;
+    bool large = scene_objects(survey->scene, &kind_node)->count > MANY_NODES;
+    if (!large && survey->nodes_sight == SIGHT_SYNCING)
+        return;
+    scene_need(survey->scene, (struct query){.kind = &kind_pod,
+                                             .namespace = survey->plan->ref.namespace,
+                                             .labels = SUC_PLAN_LABEL,
+                                             .fields = large ? "status.phase!=Succeeded" : NULL});
 }
 
 static void gather_work(struct survey *survey)
@@ -41,10 +47,7 @@ static void gather_work(struct survey *survey)
     const char *namespace = survey->plan->ref.namespace;
     survey->jobs_sight = scene_need(
         scene, (struct query){.kind = &kind_job, .namespace = namespace, .labels = SUC_PLAN_LABEL});
-    scene_need(scene, (struct query){.kind = &kind_pod,
-                                     .namespace = namespace,
-                                     .labels = SUC_PLAN_LABEL,
-                                     .fields = pods_worth_fetching(scene)});
+    need_pods(survey);
     scene_need(scene, (struct query){
                           .kind = &kind_event, .namespace = namespace, .fields = "type=Warning"});
 

@@ -1,0 +1,18 @@
+/* When the report is drawn afresh, and what is done with each new one. */
+#ifndef MIDWATCH_APP_ROUNDS_H
+#define MIDWATCH_APP_ROUNDS_H
+
+#include "midwatch/app/app.h"
+
+enum urgency {
+    URGENCY_PRESSING,
+    /* It rarely changes a verdict, so where rounds are costly it waits for company. */
+    URGENCY_MINOR,
+    /* A log line that matches no rule. It waits a second at least. */
+    URGENCY_CHATTER,
+};
+
+void rounds_request(struct app *app, enum urgency urgency);
+void rounds_run(void *owner);
+
+#endif

@@ -1,0 +1,13 @@
+/* kured reboots nodes one at a time, and keeps its lock in an annotation on its own DaemonSet. */
+#ifndef MIDWATCH_SYSTEMS_KURED_H
+#define MIDWATCH_SYSTEMS_KURED_H
+
+#include "midwatch/diagnose/finding.h"
+
+#define KURED_LOCK "weave.works/kured-node-lock"
+
+/* For a node that has held the lock since `step->since`. True if it will not let go by itself. */
+bool kured_holder_is_stuck(struct scene *scene, const struct object *daemons,
+                           const struct object *node, const struct step *step, struct cause *cause);
+
+#endif

@@ -1,0 +1,134 @@
+/* Commands that reach beyond the page: actions, clusters, the clipboard and the terminal. */
+#include "commands.h"
+
+#include "midwatch/base/text.h"
+
+void command_act(struct console *console, const char *id)
+{
+    struct arena scratch = {0};
+    struct list offers = offers_here(console, &scratch);
+    const struct offer *chosen = NULL;
+    LIST_EACH (const struct offer, offer, &offers) {
+        if (chosen == NULL && (id != NULL ? text_is(offer->action->id, id) : offer->suggested))
+            chosen = offer;
+    }
+    if (chosen != NULL)
+        acting_begin(console, &chosen->orders, false);
+    else if (id != NULL)
+        console_tell(console, ROLE_WARNING, "%s does not apply here.", id);
+    else
+        console_tell(console, ROLE_WARNING,
+                     "No action is a safe fix for this; the advice says what is.");
+    arena_clear(&scratch);
+}
+
+void command_start_action(struct console *console, const struct console_command *command)
+{
+    command_act(console, command->text);
+}
+
+void command_list_actions(struct console *console, const struct console_command *command)
+{
+    struct arena memory = {0};
+    struct list offers = offers_here(console, &memory);
+    (void)command;
+    if (offers.count == 0) {
+        console_tell(console, ROLE_WARNING, "No action applies here.");
+        arena_clear(&memory);
+        return;
+    }
+    struct frame *frame = frame_push(console, (struct place){.screen = SCREEN_ACTIONS});
+    frame->offers = offers;
+    arena_clear(&frame->memory);
+    frame->memory = memory;
+}
+
+void command_pause_all(struct console *console, const struct console_command *command)
+{
+    struct arena scratch = {0};
+    struct list orders = orders_to_pause_all(&scratch, console->app);
+    (void)command;
+    if (orders.count > 0)
+        acting_begin(console, &orders, true);
+    else
+        console_tell(console, ROLE_DIM, "No rollout that can be paused is running.");
+    arena_clear(&scratch);
+}
+
+void command_add_cluster(struct console *console, const struct console_command *command)
+{
+    struct source *source = console->app->source;
+    struct ref subject = frame_subject(console);
+    const struct object *registered = store_find(&console->app->store, &subject);
+    const char *id = object_label(registered, RANCHER_ID_LABEL);
+    (void)command;
+    if (text_empty(id) || source->ops->add_downstream == NULL) {
+        frame_switch(console, (struct place){.screen = SCREEN_CLUSTERS});
+        console_tell(
+            console, ROLE_DIM,
+            "Choose a cluster that is not watched; a Rancher management context lists its own.");
+        return;
+    }
+
+    struct error error;
+    const char *name = text_or(object_label(registered, RANCHER_NAME_LABEL), subject.name);
+    if (store_cluster(&console->app->store, name) != NULL)
+        name = page_say(&console->page, "%s (%s)", name, id);
+    if (!source->ops->add_downstream(source, subject.cluster, id, name, &error))
+        console_tell(console, ROLE_ERROR, "%s", error.message);
+}
+
+bool console_needs_login(const struct console *console)
+{
+    bool needed = false;
+    LIST_EACH (const struct cluster, cluster, &console->app->store.clusters)
+        needed |= cluster->details.needs_login;
+    return needed;
+}
+
+void command_log_in(struct console *console, const struct console_command *command)
+{
+    struct source *source = console->app->source;
+    (void)command;
+    console_lend_terminal(console);
+    if (source->ops->login == NULL ||
+        !source->ops->login(source, console_reclaim_terminal, console)) {
+        console_reclaim_terminal(console);
+        console_tell(console, ROLE_DIM, "No credential plugin is waiting for a login.");
+    }
+}
+
+void command_copy(struct console *console, const struct console_command *command)
+{
+    const struct row *row = frame_row(console);
+    (void)command;
+    if (row != NULL && !row->is_line && row->ref.kind != NULL)
+        outside_copy(console, row->ref.name);
+    else
+        outside_copy(console, page_text(&console->page));
+}
+
+void command_save(struct console *console, const struct console_command *command)
+{
+    (void)command;
+    outside_save(console, "screen.txt", page_text(&console->page));
+}
+
+void command_repaint(struct console *console, const struct console_command *command)
+{
+    (void)command;
+    terminal_repaint();
+    console->page_is_old = true;
+}
+
+void command_suspend(struct console *console, const struct console_command *command)
+{
+    (void)command;
+    console_suspend(console);
+}
+
+void command_quit(struct console *console, const struct console_command *command)
+{
+    (void)command;
+    console->quitting = true;
+}

@@ -1,0 +1,86 @@
+/* What stands under a table: the finding and the nodes of the row under the cursor. */
+#include "canvas.h"
+
+#include "midwatch/base/text.h"
+
+static void add_fixes(struct canvas *canvas, const struct finding *finding)
+{
+    struct page *panel = &canvas->scratch;
+    if (finding->actions.count == 0 && finding->severity == SEVERITY_ERROR)
+        page_line(panel, "  fix      by hand, as advised", ROLE_DIM);
+    const struct object *subject = store_find(&canvas->console->app->store, &finding->subject);
+    LIST_EACH (const char, id, &finding->actions) {
+        const struct action *action = systems_action(id, subject);
+        const char *key = text_or(keymap_key_of(canvas->console, id_index == 0 ? "fix" : id),
+                                  keymap_key_of(canvas->console, "actions"));
+        struct row *row = page_line(panel, id_index == 0 ? "  fix      " : "           ", ROLE_DIM);
+        row_cell(panel, row, page_say(panel, "%s ", key), ROLE_KEY);
+        row_cell(panel, row, page_say(panel, " %s: %s", id, action != NULL ? action->title : ""),
+                 ROLE_NORMAL);
+    }
+}
+
+/* Room that the overview has to spare goes to the nodes of the rollout under the cursor. */
+static void draw_nodes(struct canvas *canvas, int top, int bottom)
+{
+    enum {
+        LEAST_ROWS = 8
+    };
+    const struct row *chosen = frame_row(canvas->console);
+    if (bottom - top < LEAST_ROWS || chosen == NULL || chosen->leads_to.screen != SCREEN_ROLLOUT ||
+        frame_current(canvas->console)->place.screen != SCREEN_OVERVIEW)
+        return;
+
+    struct view view = console_view(canvas->console);
+    struct page nodes = {.width = canvas->scratch.width, .height = bottom - top};
+    view_rollout_nodes(&nodes, &view, &chosen->ref, (size_t)nodes.height);
+    if (nodes.rows.count > 0)
+        canvas_rule(canvas, top++, "Its nodes", (struct span){"", ROLE_DIM});
+    LIST_EACH (const struct row, row, &nodes.preface)
+        canvas_spans(canvas, top++, &row->spans, false, NULL);
+    for (size_t i = 0; nodes.rows.count > 0 && i <= nodes.rows.count && top < bottom; i++) {
+        struct list spans = page_render(&nodes, i > 0 ? nodes.rows.items[i - 1] : NULL);
+        canvas_spans(canvas, top++, &spans, false, NULL);
+    }
+    page_clear(&nodes);
+}
+
+int draw_panel(struct canvas *canvas, int top, int bottom)
+{
+    enum {
+        LEAST_ROWS_ABOVE = 5,
+        LEAST_PANEL = 4
+    };
+    const struct console *console = canvas->console;
+    const struct finding *finding = frame_finding(console);
+    int wanted_above = (int)(console->page.preface.count +
+                             (console->page.rows.count < 1000 ? console->page.rows.count : 1000)) +
+                       1;
+    int room =
+        bottom - top - 1 - (wanted_above < LEAST_ROWS_ABOVE ? wanted_above : LEAST_ROWS_ABOVE);
+    if (finding == NULL)
+        draw_nodes(canvas, top + wanted_above + 1, bottom);
+    if (finding == NULL || console->page.titles.count == 0 || room < LEAST_PANEL)
+        return bottom;
+
+    struct view view = console_view(console);
+    size_t fixes = finding->actions.count < 2 ? finding->actions.count : 2;
+    if (frame_current(console)->place.screen == SCREEN_ROLLOUT && room > (bottom - top) / 3)
+        room = (bottom - top) / 3 > LEAST_PANEL ? (bottom - top) / 3 : LEAST_PANEL;
+    view_chain(&canvas->scratch, &view, finding, (size_t)room - fixes);
+    add_fixes(canvas, finding);
+
+    /* It follows the table where both fit, and otherwise keeps to the bottom. */
+    int count = (int)canvas->scratch.rows.count < room ? (int)canvas->scratch.rows.count : room;
+    int start =
+        top + wanted_above + 1 < bottom - count - 1 ? top + wanted_above + 1 : bottom - count - 1;
+    const char *heading = finding->severity == SEVERITY_ERROR ? "Why it is stuck" : "Worth knowing";
+    canvas_rule(
+        canvas, start, finding->predicted ? "What will block it" : heading,
+        (struct span){canvas_harmless(canvas, finding->id), role_of_severity(finding->severity)});
+    for (int i = 0; i < count; i++)
+        canvas_spans(canvas, start + 1 + i,
+                     &((const struct row *)canvas->scratch.rows.items[i])->spans, false, NULL);
+    draw_nodes(canvas, start + count + 2, bottom);
+    return start;
+}

@@ -1,0 +1,100 @@
+"""Credentials are planted wherever midwatch reads, and then looked for wherever it writes."""
+
+import base64
+import json
+
+from lab import acting, kubeconfig
+from lab.acting import BUNDLE, BUNDLE_SECRET, WINS, WINS_NAMESPACE
+from lab.objects import PLANS
+from lab.recordings import leave, unpack
+from lab.screens import flowing, press
+
+IN_PATCH, IN_ENV, IN_LOG = "p4tch-s3cret-7741", "env-s3cret-value-5519", "l0g-s3cret-t0ken-8823"
+PLANTED = [BUNDLE_SECRET, IN_PATCH, IN_ENV, IN_LOG, kubeconfig.TOKENS["admin"]]
+LOG_MARK = "joining with token="
+
+
+def spellings(secret):
+    """Plain, and in base64 at each of the three places where it can start."""
+    yield secret
+    for shift in range(3):
+        yield base64.b64encode(bytes(shift) + secret.encode()).decode()[4:-4]
+
+
+def plant(prod, local):
+    prod.load("wins-plan-drift/prod", shift=True)
+    local.load("wins-plan-drift/local", shift=True)
+    envs = acting.wins_plan(prod)["spec"]["upgrade"].get("envs", [])
+    change = {"spec": {"upgrade": {"envs": [*envs, {"name": "CATTLE_TOKEN", "value": IN_ENV}]}}}
+    prod.api.patch(PLANS, WINS, WINS_NAMESPACE, change)
+
+    patch = json.dumps({"data": {"join": base64.b64encode(IN_PATCH.encode()).decode()}})
+    drift = {"apiVersion": "v1", "kind": "Secret", "name": "agent", "patch": patch}
+    for delivery in local.api.list("bundledeployments.fleet.cattle.io"):
+        modified = {"modifiedStatus": [*delivery["status"].get("modifiedStatus", []), drift]}
+        name, namespace = (delivery["metadata"][key] for key in ("name", "namespace"))
+        local.api.patch_status("bundledeployments.fleet.cattle.io", name, namespace, modified)
+    said = {"type": "Ready", "status": "False", "message": f"secret.v1 agent modified {patch}"}
+    local.api.patch_status(*BUNDLE, {"conditions": [said]})
+
+    for pod in prod.api.list("pods", WINS_NAMESPACE, f"upgrade.cattle.io/plan={WINS}"):
+        log = prod.kubelet.log(WINS_NAMESPACE, pod["metadata"]["name"], "upgrade")
+        log.append(f"error: {LOG_MARK}{IN_LOG}")
+
+
+def tour(console):
+    """Every view, and every page about its first row. All that is drawn is in `raw`."""
+    console.wait_for("plan-drift")
+    screens = []
+    for view in ["1", "2", "3", "5", ":deliveries\r", "6", "7", "8", "9"]:
+        for key in ("e", "d", "y", "M", "Enter"):
+            console.type(view)
+            press(console, key, "?")
+            console.wait_for(":evidence")
+            press(console, "Escape")
+            console.wait_gone("Only the fields that midwatch keeps")
+            screens.append(console.screen())
+            console.keys("W")
+    return screens
+
+
+def test_no_planted_credential_is_shown_or_written(midwatch, prod, local, tmp_path):
+    plant(prod, local)
+    midwatch.connect(prod=prod.context("admin"), local=local.context("admin"))
+    both = ["--all-contexts", "--debug-log", tmp_path / "debug.txt"]
+    console = midwatch.console(*both, size=(200, 250))
+    shown = tour(console)
+    console.keys("1", "H", "R")
+    shown.append(console.wait_for(f"Type {WINS}"))
+    leave(console)
+
+    commands = [
+        ["check", *both],
+        ["check", *both, "-o", "json"],
+        ["wait", *both, "-o", "json"],
+        ["capture", tmp_path / "capture", *both],
+        ["report"],
+        ["do", "repair-drift", f"plan/{WINS}", "--context=prod", "--context=local", "--yes", "--timeout=1s"],
+        ["journal", "-o", "json"],
+    ]
+    for command in commands:
+        result = midwatch.run(*command)
+        assert result.stdout, result
+        shown.append(result.stdout + result.stderr)
+
+    written = {"screens and output": "".join(shown), "terminal": console.raw().decode(errors="replace")}
+    for path in tmp_path.rglob("*"):
+        # A backup must be whole to be of use, and is private.
+        is_backup = "journal" in path.parts and path.suffix != ".log"
+        if path.is_file() and ".kube" not in path.parts and not is_backup:
+            data = path.read_bytes()
+            written[path] = (unpack(data) if path.suffix == ".gz" else data).decode()
+    for sign in (f"{LOG_MARK}<REDACTED>", "CATTLE_TOKEN"):
+        assert flowing(sign) in flowing(written["screens and output"])
+    assert {"recordings", "history", "saved", "capture", "journal"} <= {
+        part for path in written for part in str(path).split("/")
+    }
+    for place, text in written.items():
+        text = flowing(text)
+        leaked = [each for secret in PLANTED for each in spellings(secret) if each in text]
+        assert leaked == [], place
