@@ -213,9 +213,13 @@ static bool edited_by_another(struct runner *runner, const struct write *write,
         return diff_all(arena, "", manifest_of(arena, found), before).count > 0;
 
     /* Others label and taint a Node all the time, so only the fields to be written count. */
-    const struct doc *as_read =
-        edit_make_patch(arena, edit_merge(arena, before, write->body), before);
-    return !manifest_satisfies(arena, found, as_read);
+    const struct doc *after = edit_merge(arena, before, write->body);
+    bool as_read = manifest_satisfies(arena, found, edit_make_patch(arena, after, before));
+
+    /* The patch went through, and a controller has since put back a label that it also removes. */
+    const struct doc *change = edit_make_patch(arena, before, after);
+    bool as_written = doc_first(change) != NULL && manifest_satisfies(arena, found, change);
+    return !as_read && !as_written;
 }
 
 static struct runner_move judge_change(struct runner *runner, struct write *write,

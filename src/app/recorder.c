@@ -31,6 +31,8 @@ struct recorder {
     char *path;
     size_t snapshot_size;
     int64_t findings;
+    /* The first lists have arrived. They are as good as a snapshot. */
+    bool has_picture;
     bool has_news;
     struct timer timer;
 };
@@ -166,6 +168,10 @@ static void end_file(struct recorder *recorder)
 static bool turn_page_if_full(const struct app *app, struct error *error)
 {
     struct recorder *recorder = app->recorder;
+    if (!recorder->has_picture) {
+        recorder->snapshot_size = reel_chapter_size(recorder->pen.writer);
+        recorder->has_picture = app->report.pending == 0 || clock_now() - app->opened > MINUTE;
+    }
     size_t changes = reel_chapter_size(recorder->pen.writer) - recorder->snapshot_size;
     if (changes < CHAPTER_CHANGES || changes < recorder->snapshot_size)
         return true;

@@ -13,7 +13,7 @@ enum {
     CHATTER_MS = 1000,
     /* Rounds for what is not pressing take this share of the time at most. */
     LEISURE_PER_WORK = 300,
-    LONGEST_LEISURE_MS = 8000,
+    LONGEST_LEISURE_MS = 15 * 1000,
     /* Feeds that are no longer wanted are closed by a round, so there is one at least this often.
      */
     IDLE_SECONDS = 60,
@@ -143,7 +143,7 @@ void rounds_run(void *owner)
 
     /* While lists are coming in, each round may ask for the next, so they follow more closely. */
     app->pace.rest_per_work = app->report.pending > 0 ? 10 : 30;
-    app->pace.longest_rest_ms = app->report.pending > 0 ? 250 : 1000;
+    app->pace.longest_rest_ms = app->report.pending > 0 ? 400 : 1000;
     pace_charge(&app->pace, started_ms, clock_ticks());
     pass_on_wants(app);
     schedule_next(app);

@@ -15,6 +15,7 @@ struct watch {
     int events;
     /* What the current turn's poll saw. It goes with the watch, so a reused number gets none. */
     int pending;
+    bool is_keys;
     loop_ready_fn *ready;
     void *owner;
 };
@@ -131,6 +132,25 @@ static struct watch *next_pending(const struct loop *loop)
     return NULL;
 }
 
+void loop_watch_keys(struct loop *loop, int descriptor, loop_ready_fn *ready, void *owner)
+{
+    loop_watch(loop, descriptor, POLLIN, ready, owner);
+    LIST_EACH (struct watch, watch, &loop->watches)
+        watch->is_keys = watch->descriptor == descriptor;
+}
+
+static void serve_keys(const struct loop *loop)
+{
+    LIST_EACH (struct watch, watch, &loop->watches) {
+        struct pollfd polled = {.fd = watch->descriptor, .events = POLLIN};
+        if (watch->is_keys && poll(&polled, 1, 0) > 0) {
+            watch->pending = 0;
+            watch->ready(watch->owner, watch->descriptor, polled.revents);
+            return;
+        }
+    }
+}
+
 void loop_turn(struct loop *loop)
 {
     poll_watches(loop);
@@ -140,6 +160,7 @@ void loop_turn(struct loop *loop)
         int events = watch->pending;
         watch->pending = 0;
         watch->ready(watch->owner, watch->descriptor, events);
+        serve_keys(loop);
     }
 
     /* Bounded, so that a timer which keeps arming itself cannot starve the descriptors. */
@@ -150,5 +171,6 @@ void loop_turn(struct loop *loop)
             break;
         loop_cancel(loop, timer);
         timer->fire(timer->owner);
+        serve_keys(loop);
     }
 }

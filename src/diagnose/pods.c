@@ -101,6 +101,8 @@ static void explain_container(struct scene *scene, const struct object *pod,
         cause->transient =
             text_is_any(reason, "Unknown|ContainerStatusUnknown") || code == 137 || code == 143;
         cause->unexplained = !never_ran && telling == NULL;
+        if (cause->unexplained && (log == NULL || log->sight == SIGHT_SYNCING))
+            cause->advice = "Its log is still being read.";
     }
     cause_cite(scene, cause, pod, "container %s ended with %s, %s%s%s", container->name,
                describe_exit(scene, end), text_or(reason, "Error"), text_empty(message) ? "" : ": ",

@@ -72,8 +72,8 @@ static struct list wrapped_lines(struct arena *arena, const struct log *log)
         MOST_JOINED = 4,
         WIDEST_WRAP = 1000,
         /* Any two lines may be halves of one. More must look wrapped: about equally wide. */
-        NARROWEST_WRAP = 40,
-        LONGEST_WORD = 24,
+        NARROWEST_WRAP = 32,
+        LONGEST_WORD = 40,
     };
     size_t count = log_count(log);
     size_t joined = 0;

@@ -49,7 +49,8 @@ static const struct doc *member(const struct doc *object, const char *key, size_
     if (doc_type(object) != DOC_OBJECT)
         return NULL;
     DOC_EACH (child, object) {
-        if (child->key_length == length && memcmp(child->key, key, length) == 0)
+        if (child->key_length == length && (length == 0 || child->key[0] == *key) &&
+            memcmp(child->key, key, length) == 0)
             return child;
     }
     return NULL;
@@ -63,7 +64,10 @@ const struct doc *doc_get(const struct doc *object, const char *key)
 const struct doc *doc_at(const struct doc *doc, const char *path)
 {
     while (doc != NULL && *path != '\0') {
-        size_t length = strcspn(path, ".");
+        /* Keys are short, and strcspn's set-up would cost more than this loop. */
+        size_t length = 0;
+        while (path[length] != '.' && path[length] != '\0')
+            length++;
         doc = member(doc, path, length);
         path += length + (path[length] == '.');
     }

@@ -26,6 +26,31 @@ size_t json_string_length(const char *quote, size_t left)
     return left;
 }
 
+const char *json_empty_array(struct arena *arena, const char *text, size_t *length, const char *key)
+{
+    /* Within a string the second quote would be escaped, so only a key can match. */
+    const char *opening = arena_printf(arena, "\"%s\":[", key);
+    const char *first = memmem(text, *length, opening, strlen(opening));
+    if (first == NULL)
+        return text;
+    first += strlen(opening);
+
+    const char *end = text + *length;
+    size_t depth = 1;
+    for (const char *at = first; at < end;
+         at += *at == '"' ? json_string_length(at, (size_t)(end - at)) : 1) {
+        depth += *at == '[';
+        depth -= *at == ']';
+        if (depth > 0)
+            continue;
+        *length -= (size_t)(at - first);
+        char *shorter = arena_alloc(arena, *length + 1);
+        memcpy(mempcpy(shorter, text, (size_t)(first - text)), at, (size_t)(end - at));
+        return shorter;
+    }
+    return text;
+}
+
 /* cJSON keeps numbers as doubles, so their digits are read from the text, in the same order. */
 struct conversion {
     struct builder tree;

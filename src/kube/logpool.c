@@ -20,6 +20,8 @@ struct logpool {
     const struct reader_context *context;
     /* Of struct follower, by key. */
     struct map followers;
+    /* How many were still being read when they were last scheduled. */
+    size_t wanted;
     bool online;
     struct timer timer;
 };
@@ -47,9 +49,13 @@ static int most_urgent_first(const void *left, const void *right)
     return (a->served_ms > b->served_ms) - (a->served_ms < b->served_ms);
 }
 
+static int64_t reread_ms(size_t followers)
+{
+    return clock_later(REREAD_MS, (int64_t)followers * REREAD_MS_EACH);
+}
+
 struct turn {
     int64_t now_ms;
-    int64_t reread_ms;
     size_t followed;
     size_t reads;
 };
@@ -65,8 +71,8 @@ static void serve(const struct logpool *pool, struct follower *follower, struct 
         return;
 
     /* The first request is a plain read, since only its end shows that the past is all there. */
-    bool read_due =
-        !grows || !follower->caught_up || turn->now_ms - follower->served_ms >= turn->reread_ms;
+    bool read_due = !grows || !follower->caught_up ||
+                    turn->now_ms - follower->served_ms >= reread_ms(pool->wanted);
     if (gets_stream) {
         follower_start(follower, true);
     } else if (read_due && turn->reads < MOST_READS) {
@@ -86,7 +92,7 @@ static void schedule(void *owner)
         turn.reads += follower->call != NULL && !follower->following;
     }
     list_sort(&unfinished, most_urgent_first);
-    turn.reread_ms = clock_later(REREAD_MS, (int64_t)unfinished.count * REREAD_MS_EACH);
+    pool->wanted = unfinished.count;
 
     bool some_wait = false;
     LIST_EACH (struct follower, follower, &unfinished) {
@@ -113,6 +119,18 @@ void logpool_free(struct logpool *pool)
     free(pool);
 }
 
+/* Among hundreds of containers, one that has restarted and runs keeps its place in the queue. */
+static struct follower *succeed(struct logpool *pool, const struct log_want *want,
+                                const struct follower *earlier)
+{
+    struct follower *follower = follower_new(pool->context, want, schedule_soon, pool);
+    if (earlier != NULL && want->priority <= LOG_RUNNING && reread_ms(pool->wanted) > REREAD_MS) {
+        follower->served_ms = earlier->served_ms;
+        follower->not_before_ms = earlier->served_ms + reread_ms(pool->wanted);
+    }
+    return follower;
+}
+
 /* Moves the want's follower from the pool into `kept`. Returns whether anything about it is new. */
 static bool keep(struct logpool *pool, struct map *kept, const struct log_want *want,
                  const char *key)
@@ -121,6 +139,8 @@ static bool keep(struct logpool *pool, struct map *kept, const struct log_want *
     if (follower != NULL) {
         if (want->priority > follower->want.priority)
             follower->want.priority = want->priority;
+        if (want->priority == LOG_ON_SCREEN && !follower->begun && follower->backoff.failures == 0)
+            follower->not_before_ms = 0;
         return true;
     }
 
@@ -129,11 +149,11 @@ static bool keep(struct logpool *pool, struct map *kept, const struct log_want *
     if (known)
         map_remove(&pool->followers, key);
     else
-        follower = follower_new(pool->context, want, schedule_soon, pool);
+        follower = succeed(pool, want, follower);
 
     bool changed = !known || follower->want.finished != want->finished ||
                    follower->want.priority != want->priority;
-    if (follower->want.finished != want->finished)
+    if (follower->want.finished != want->finished || want->priority > follower->want.priority)
         follower->not_before_ms = 0;
     follower->want.finished = want->finished;
     follower->want.priority = want->priority;

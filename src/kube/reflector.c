@@ -107,6 +107,8 @@ static const struct doc *parse(struct reflector *reflector, struct arena *arena,
                                 .text = "an object over the limit of 16 MiB was left out"});
         return NULL;
     }
+    if (reflector->query->kind->ballast != NULL)
+        json = json_empty_array(arena, json, &length, reflector->query->kind->ballast);
     const struct doc *doc = json_parse(arena, json, length, &reflector->stream_problem);
     if (doc == NULL) {
         error_set(&reflector->stream_problem, "malformed JSON in the server's answer");
@@ -345,6 +347,7 @@ static void proceed(void *owner)
         .accept = reflector->query->kind->names_only ? NAMES_ONLY : NULL,
         .timeout_ms = reflector->stage == STAGE_WATCH ? (reflector->watch_seconds + 30) * 1000
                                                       : PAGE_TIMEOUT_MS,
+        .in_small_pieces = reflector->stage == STAGE_LIST && !reflector->context->once,
         .opened = on_opened,
         .take = take_bytes,
         .done = on_done,

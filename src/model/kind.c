@@ -19,6 +19,7 @@ static const struct doc *note_labels_set_by_hand(struct arena *arena, const stru
 
 const struct kind kind_node = {
     .digest = note_labels_set_by_hand,
+    .ballast = "images",
     .group = "",
     .name = "Node",
     .plural = "nodes",
@@ -39,6 +40,7 @@ const struct kind kind_pod = {
     .group = "",
     .name = "Pod",
     .plural = "pods",
+    .ballast = "managedFields",
     .versions = "v1",
     .namespaced = true,
     .built_in = true,
@@ -56,6 +58,7 @@ const struct kind kind_job = {
     .group = "batch",
     .name = "Job",
     .plural = "jobs",
+    .ballast = "managedFields",
     .versions = "v1",
     .namespaced = true,
     .built_in = true,

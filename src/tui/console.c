@@ -121,8 +121,7 @@ static void on_input(void *owner, int descriptor, int events)
 
 static void listen_to_keys(struct console *console)
 {
-    loop_watch(console->app->loop, terminal_descriptor(console->terminal), POLLIN, on_input,
-               console);
+    loop_watch_keys(console->app->loop, terminal_descriptor(console->terminal), on_input, console);
 }
 
 void console_lend_terminal(void *owner)

@@ -1,1 +1,1 @@
-"""Measure midwatch beside k9s and curl on one large cluster: `make bench`."""
+"""Measure midwatch beside k9s, kubectl, stern and curl: `make bench`."""

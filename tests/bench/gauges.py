@@ -1,8 +1,24 @@
-"""Time, CPU and memory of a program that is running."""
+"""Time, CPU and memory of a program, and how they are printed."""
 
+import os
 import re
+import subprocess
 import time
 from pathlib import Path
+
+SIZE = (200, 50)
+
+
+def heading(text):
+    print(f"\n{text}")
+
+
+def report(what, value, unit):
+    print(f"  {what:<62}{value:>8.{0 if value >= 100 else 1 if value >= 10 else 2}f} {unit}")
+
+
+def p95(values):
+    return sorted(values)[round(0.95 * len(values)) - 1]
 
 
 def cpu_seconds(pid):
@@ -17,14 +33,21 @@ def cpu_percent(pid, activity):
     return 100 * (cpu_seconds(pid) - used) / (time.monotonic() - started)
 
 
-def peak_mebibytes(pid):
-    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+def mebibytes(pid, field="VmHWM"):
+    """The peak of its resident memory or, with "VmRSS", the present."""
+    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
-def seconds_of(activity):
+def run(command, env=None, statuses=(0,)):
+    """Return its seconds, its CPU seconds and its peak in MiB. Its output is dropped."""
     started = time.monotonic()
-    activity()
-    return time.monotonic() - started
+    # A child's peak starts from its parent's, so a small program stands between us and it.
+    timed = ["/usr/bin/time", "--quiet", "--format=\n%U %S %M", *map(os.fspath, command)]
+    result = subprocess.run(timed, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    seconds = time.monotonic() - started
+    assert result.returncode in statuses, result.stderr
+    user, system, peak = map(float, result.stderr.split()[-3:])
+    return seconds, user + system, peak / 1024
 
 
 def seconds_until(terminal, pattern, started, timeout=120):

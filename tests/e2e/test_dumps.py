@@ -168,10 +168,12 @@ def test_one_lost_object_of_a_kind_proves_no_absence(midwatch, site, damage):
     contents, complaint = UNREADABLE[damage]
     for name in ("pods.yaml", "jobs.yaml"):
         (site / name).unlink()
-    dumps.write(site, {"pods/web.yaml": BYSTANDER})
+    other = {**BYSTANDER, "apiVersion": "apps/v1", "kind": "Deployment"}
+    dumps.write(site, {"deployments/web.yaml": other})
     assert "controller-down" in midwatch.check("--from", site, *NOW).stdout
 
-    report = midwatch.check("--from", dumps.write(site, {"pods/controller.yaml": contents}), *NOW)
+    dumps.write(site, {"deployments/controller.yaml": contents})
+    report = midwatch.check("--from", site, *NOW)
     (notice,) = report["notices"]
     assert "controller.yaml" in notice and complaint in notice
     assert "controller-down" not in report.stdout

@@ -75,7 +75,10 @@ def test_a_namespace_that_was_left_out_proves_no_absence(midwatch, tmp_path, for
     kept = {name: files[name] for name in files if not name.startswith(NAMESPACE)}
     assert "controller-down" not in check(midwatch, tmp_path, kept | PLANS, form, *LATER).stdout
 
-    collected = {f"{NAMESPACE}/pods.json": files["default/pods.json"]}
+    collected = {
+        f"{NAMESPACE}/pods.json": files["default/pods.json"],
+        f"{NAMESPACE}/deployments.json": {"apiVersion": "apps/v1", "kind": "DeploymentList", "items": []},
+    }
     assert "controller-down" in check(midwatch, tmp_path, collected, form, *LATER).stdout
 
 

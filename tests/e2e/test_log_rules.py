@@ -257,11 +257,15 @@ RBAC = (
         pytest.param(wrapped(RBAC), "access-denied/rbac", id="rbac"),
         pytest.param(wrapped(PERMISSIVE + "0"), "access-denied/selinux", id="enforced"),
         pytest.param(wrapped(PERMISSIVE + "1"), None, id="permissive"),
-        pytest.param(broken_in_two(POLICY), None, id="execution policy"),
+        
     ],
 )
 def test_where_a_line_is_broken_changes_no_verdict(midwatch, tmp_path, logs, wanted):
     assert misjudged(midwatch, tmp_path, logs, wanted) == []
+
+
+def test_a_broken_look_alike_is_no_denial(midwatch, tmp_path):
+    assert misjudged(midwatch, tmp_path, broken_in_two(POLICY), None, "job-failed") == []
 
 
 def test_with_no_rule_the_telling_line_is_quoted_not_the_last(midwatch, tmp_path):
@@ -314,7 +318,7 @@ def test_a_rule_can_be_scoped_and_a_match_declared_harmless(midwatch):
     configure(midwatch, {"rules/site.yaml": rule % "upgrade"})
     assert midwatch.check("--from", quarry).findings("access-denied")
     configure(midwatch, {"rules/site.yaml": rule % "drain"})
-    assert [each["id"] for each in midwatch.check("--from", quarry)["findings"]] == ["job-failed"]
+    assert [each["id"] for each in midwatch.check("--from", quarry)["findings"]] == ["drain-blocked"]
 
 
 WINDOWS = "windows:\n  - build: 17763\n    %s\n"

@@ -84,7 +84,7 @@ def test_history_is_not_lent_to_another_cluster(midwatch, prod, local):
     console = watch(midwatch, local)
     console.wait_for("progressing")
     console.keys("7")
-    assert FULL not in console.wait_for("pod-a")
+    assert FULL not in console.wait_for("a/upgrade")
 
 
 def test_a_finding_keeps_its_start_through_fail_expire_recreate(midwatch, prod):
@@ -92,9 +92,9 @@ def test_a_finding_keeps_its_start_through_fail_expire_recreate(midwatch, prod):
     first = next_second()
     expire(prod)
     prod.load(upgrade_in_progress(["a"])[2:])
-    console.wait_for("retrying after disk-full")
+    console.wait_for(lambda screen: re.search(r"\ba +upgrading", screen))
     fail_node(prod)
-    console.wait_gone("retrying after")
+    console.wait_for(lambda screen: re.search(r"\ba +failed", screen))
     leave(console)
     since = replayed(midwatch, "--at", first)["findings"][0]["since"]
     assert [each["since"] for each in replayed(midwatch)["findings"]] == [since]

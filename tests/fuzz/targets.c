@@ -48,6 +48,8 @@ static void take_json(void *owner, const char *json, size_t length)
 {
     struct arena scratch = {0};
     struct error error;
+    if (json != NULL)
+        json = json_empty_array(&scratch, json, &length, "taints");
     const struct doc *doc = json != NULL ? json_parse(&scratch, json, length, &error) : NULL;
     if (doc != NULL) {
         free(catalog_admit(&app.catalog, "c", &kind_node, "v1", doc));

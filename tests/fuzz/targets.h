@@ -4,6 +4,8 @@
 
 #include "midwatch/base/arena.h"
 
+#include <stdbool.h>
+
 struct input {
     /* Followed by a NUL. */
     const char *bytes;

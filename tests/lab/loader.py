@@ -19,6 +19,9 @@ SET_BY_SERVER = [
 ]
 
 
+NODE_INFO = ["architecture", "operatingSystem", "osImage", "bootID", "containerRuntimeVersion", "kernelVersion", "kubeProxyVersion", "machineID", "systemUUID"]
+
+
 def load_folder(cluster, folder, shift=False):
     """With `shift`, move every time so that the `now` of the folder's case is the present."""
     objects = documents.objects_in(folder)
@@ -95,7 +98,23 @@ def _exists(api, obj, owner):
     return False
 
 
+def _fill_in_required(obj):
+    """Cases come from older clusters, and leave out what no rule reads."""
+    conditions = obj.get("status", {}).get("conditions") or []
+    types = {each.get("type"): each for each in conditions}
+    for first, final in (("SuccessCriteriaMet", "Complete"), ("FailureTarget", "Failed")):
+        if obj["kind"] == "Job" and final in types and first not in types:
+            conditions.insert(0, {**types[final], "type": first})
+    if obj["kind"] == "KubeadmControlPlane" and obj["apiVersion"].endswith("v1beta1"):
+        obj["spec"].setdefault("kubeadmConfigSpec", {})
+    if obj["kind"] in ("MachineDeployment", "MachineSet") and "cluster.x-k8s" in obj["apiVersion"]:
+        obj["spec"]["template"]["spec"].setdefault("bootstrap", {})
+    if obj["kind"] == "Machine" and "nodeInfo" in obj.get("status", {}):
+        obj["status"]["nodeInfo"] = dict.fromkeys(NODE_INFO, "") | obj["status"]["nodeInfo"]
+
+
 def _create(api, obj):
+    _fill_in_required(obj)
     metadata = obj["metadata"]
     being_deleted = "deletionTimestamp" in metadata
     for field in SET_BY_SERVER:

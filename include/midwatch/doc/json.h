@@ -11,6 +11,13 @@ const struct doc *json_parse(struct arena *arena, const char *text, size_t lengt
 /* For text that may well not be JSON: NULL then. */
 const struct doc *json_try(struct arena *arena, const char *text);
 
+/*
+ * Takes the elements out of the first array with that key, in JSON without white space, which is
+ * several times quicker than parsing them. Returns `text` itself if there is no such array.
+ */
+const char *json_empty_array(struct arena *arena, const char *text, size_t *length,
+                             const char *key);
+
 const char *json_format(struct arena *arena, const struct doc *doc);
 /* Indented, valid UTF-8 and free of raw control characters: fit for a terminal. */
 const char *json_format_pretty(struct arena *arena, const struct doc *doc);

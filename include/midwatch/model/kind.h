@@ -25,6 +25,8 @@ struct kind {
     const char *fields;
     /* Those of them whose change must show at once, as a mask; NULL for all. */
     const char *pressing;
+    /* The key of a large array that nothing reads, and that is not worth parsing; may be NULL. */
+    const char *ballast;
     /* Optional: reshapes an object before it is trimmed. Applying it twice must change nothing. */
     const struct doc *(*digest)(struct arena *arena, const struct doc *raw);
 };

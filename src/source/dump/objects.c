@@ -68,9 +68,9 @@ static void restore_nulls(struct builder *out, const struct doc *doc)
 
 static bool text_holds_kind(const struct buffer *text, const struct kind *kind)
 {
-    const char *end = text->bytes + text->length;
+    const char *end = buffer_text(text) + text->length;
     size_t length = strlen(kind->name);
-    for (const char *at = text->bytes; at != NULL && at < end;) {
+    for (const char *at = buffer_text(text); at < end;) {
         at = memmem(at, (size_t)(end - at), "kind", strlen("kind"));
         if (at == NULL)
             break;

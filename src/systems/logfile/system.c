@@ -7,12 +7,11 @@
 
 #include <string.h>
 
-static bool is_quoted(const struct scene *scene, const struct log *log)
+static bool is_quoted(const struct scene *scene, const struct ref *file)
 {
     LIST_EACH (const struct finding, finding, &scene->report->findings) {
         LIST_EACH (const struct evidence, evidence, &finding->evidence) {
-            if (evidence->where.kind == &kind_log_file &&
-                text_is(evidence->where.name, log->name.pod))
+            if (ref_equal(&evidence->where, file))
                 return true;
         }
     }
@@ -87,10 +86,10 @@ static void relate(struct scene *scene)
                                            .run = "",
                                            .finished = true,
                                            .priority = LOG_RUNNING});
-        if (is_quoted(scene, log) || !shows_fault(scene, log, &cause))
+        struct ref subject = {scene->cluster->name, &kind_log_file, "", log->name.pod};
+        if (is_quoted(scene, &subject) || !shows_fault(scene, log, &cause))
             continue;
         struct finding *root = sole_finding(scene);
-        struct ref subject = {scene->cluster->name, &kind_log_file, "", log->name.pod};
         struct finding *finding = finding_raise(scene, &subject, NULL, &cause);
         if (root != NULL &&
             (cause.general || text_is(root->id, cause.id) || text_is(root->id, "plan-drift")))

@@ -55,14 +55,15 @@ void completion_examine(struct survey *survey, const struct object *node, struct
     step->phase = "done";
     step->reached = REACH_DONE;
     step->finished = step->since = doc_time(object_at(job, "status"), "completionTime");
+    const struct doc *by_hand = object_at(node, "setByHand");
     bool by_kubectl =
-        doc_get(object_at(node, "setByHand"), scene_say(scene, "f:%s", survey->done_label)) != NULL;
+        by_hand != NULL && doc_get(by_hand, scene_say(scene, "f:%s", survey->done_label)) != NULL;
     if (by_kubectl || text_is(object_annotation(node, MARKED_DONE_ANNOTATION), survey->hash))
         step->note = MARKED_BY_HAND;
 
     /* A node that went down long after its upgrade is not this Plan's doing. */
     struct cause cause;
-    int64_t went_down = condition_time(object_condition(node, "Ready"));
+    int64_t went_down = node_is_ready(node) ? 0 : condition_time(object_condition(node, "Ready"));
     int64_t ended = step->finished != 0 ? step->finished : plan_last_move(survey->plan);
     bool around_upgrade = went_down >= ended - HOUR && went_down <= ended + HOUR;
     if ((around_upgrade && node_stays_down(scene, node, &cause)) ||
