@@ -42,6 +42,7 @@ libmidwatch_a_SOURCES = \
     src/base/codec.c \
     src/base/error.c \
     src/base/file.c \
+    src/base/keywords.c \
     src/base/lines.c \
     src/base/list.c \
     src/base/loop.c \
@@ -70,7 +71,6 @@ libmidwatch_a_SOURCES = \
     src/diagnose/conclude.c \
     src/diagnose/drain.c \
     src/diagnose/finding.c \
-    src/diagnose/keywords.c \
     src/diagnose/logs.c \
     src/diagnose/nodes.c \
     src/diagnose/notes.c \

@@ -29,6 +29,8 @@ static int64_t leisure_ms(const struct app *app)
 
 void rounds_request(struct app *app, enum urgency urgency)
 {
+    if (urgency == URGENCY_CHATTER && app->dirty && app->derive_timer.armed)
+        return;
     int64_t delay_ms = GATHER_MS;
     if (urgency != URGENCY_PRESSING && app->brief.watching)
         delay_ms = clock_later(leisure_ms(app), urgency == URGENCY_CHATTER ? CHATTER_MS : 0);

@@ -15,7 +15,7 @@
 enum {
     GZIP_WINDOW = MAX_WBITS + 16,
     /* Higher levels cost several times the work, on the thread that also reads the keys. */
-    COMPRESSION = 4,
+    COMPRESSION = 2,
     MEMORY_LEVEL = 8,
     UNIX = 3,
     CHUNK = 64 * 1024,

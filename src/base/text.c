@@ -107,24 +107,30 @@ char *text_trim(struct arena *arena, const char *text)
 
 char *text_squeeze(struct arena *arena, const char *text, size_t most)
 {
-    struct buffer out = {0};
+    enum {
+        LONGEST_CHARACTER = 4
+    };
+    size_t length = strlen(text);
+    char *out =
+        arena_alloc(arena, (length < most ? length : most) + LONGEST_CHARACTER + sizeof "...");
+    size_t used = 0;
     bool space_owed = false;
     for (; *text != '\0'; text++) {
         if (is_space(*text)) {
-            space_owed = out.length > 0;
+            space_owed = used > 0;
             continue;
         }
         bool inside_character = ((unsigned char)*text & 0xc0) == 0x80;
-        if (out.length >= most + (inside_character ? 3 : 0)) {
-            buffer_add_text(&out, "...");
+        if (used >= most && (!inside_character || used - most >= LONGEST_CHARACTER - 1)) {
+            memcpy(out + used, "...", sizeof "...");
             break;
         }
         if (space_owed)
-            buffer_add_text(&out, " ");
+            out[used++] = ' ';
         space_owed = false;
-        buffer_add(&out, text, 1);
+        out[used++] = *text;
     }
-    return buffer_finish(&out, arena);
+    return out;
 }
 
 const char *text_count(struct arena *arena, size_t count, const char *noun)

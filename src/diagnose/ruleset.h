@@ -2,7 +2,7 @@
 #ifndef MIDWATCH_DIAGNOSE_RULESET_H
 #define MIDWATCH_DIAGNOSE_RULESET_H
 
-#include "keywords.h"
+#include "midwatch/base/keywords.h"
 #include "midwatch/diagnose/rules.h"
 
 struct rules {

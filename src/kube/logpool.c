@@ -37,13 +37,18 @@ static bool is_following(const struct follower *follower)
     return follower->call != NULL && follower->following;
 }
 
-/* Among equals, one that holds a stream keeps it; then the longest unserved goes first. */
+/*
+ * Among equals, a container that has ended goes first, since its log is the likeliest to tell. Then
+ * one that holds a stream keeps it; then the longest unserved goes.
+ */
 static int most_urgent_first(const void *left, const void *right)
 {
     const struct follower *a = left;
     const struct follower *b = right;
     if (a->want.priority != b->want.priority)
         return a->want.priority > b->want.priority ? -1 : 1;
+    if (a->want.finished != b->want.finished)
+        return a->want.finished ? -1 : 1;
     if (is_following(a) != is_following(b))
         return is_following(a) ? -1 : 1;
     return (a->served_ms > b->served_ms) - (a->served_ms < b->served_ms);

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 enum {
-    PAGE_SIZE = 500,
+    PAGE_SIZE = 1000,
     PAGE_TIMEOUT_MS = 120 * 1000,
     SHORTEST_WATCH = 5 * MINUTE,
     /* A watch that lasts this long has shown that the trouble before it is over. */
@@ -347,7 +347,6 @@ static void proceed(void *owner)
         .accept = reflector->query->kind->names_only ? NAMES_ONLY : NULL,
         .timeout_ms = reflector->stage == STAGE_WATCH ? (reflector->watch_seconds + 30) * 1000
                                                       : PAGE_TIMEOUT_MS,
-        .in_small_pieces = reflector->stage == STAGE_LIST && !reflector->context->once,
         .opened = on_opened,
         .take = take_bytes,
         .done = on_done,

@@ -126,9 +126,6 @@ void transfer_prepare(struct transfer *transfer, const struct profile *profile,
     /* Cancelling must not wait for a name server that does not answer. */
     curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
 #endif
-    /* libcurl reads up to a hundred buffers at a time, and gzip makes each ten times as large. */
-    if (spec->in_small_pieces)
-        curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, 1024L);
     if (!profile->no_compression)
         curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "gzip");
 

@@ -81,11 +81,14 @@ static const char *add_unquoted(struct buffer *out, struct arena *arena, const c
                                 const char *end)
 {
     size_t length = json_string_length(quote, (size_t)(end - quote));
-    const struct doc *text = json_try(arena, arena_slice(arena, quote, length));
+    bool has_escapes = memchr(quote, '\\', length) != NULL;
+    bool is_closed = length > 1 && quote[length - 1] == '"';
+    const struct doc *text =
+        has_escapes ? json_try(arena, arena_slice(arena, quote, length)) : NULL;
     if (text != NULL)
         buffer_add_text(out, doc_value(text));
     else
-        buffer_add(out, quote + 1, length - 1);
+        buffer_add(out, quote + 1, length - 1 - is_closed);
     return quote + length;
 }
 
@@ -95,6 +98,11 @@ static const char *unquote(struct arena *arena, const char *text)
     if (*text != '"' && !text_has(text, "=\""))
         return text;
     const char *end = text + strlen(text);
+    bool is_one_plain_string =
+        *text == '"' && strpbrk(text + 1, "\"\\") == end - 1 && end[-1] == '"';
+    if (is_one_plain_string)
+        return arena_slice(arena, text + 1, (size_t)(end - text) - 2);
+
     struct buffer out = {0};
     if (*text == '"')
         text = add_unquoted(&out, arena, text, end);

@@ -1,5 +1,6 @@
 #include "midwatch/model/redact.h"
 
+#include "midwatch/base/keywords.h"
 #include "midwatch/base/regex.h"
 #include "midwatch/base/text.h"
 #include "midwatch/doc/builder.h"
@@ -30,21 +31,26 @@ static const char secret_data[] =
 static const char escaped_secret_data[] = "\\\\\"(?:data|stringData)\\\\\": ?\\K\\{[^}]*+\\}?";
 
 /* Nearly all text lacks all of these, and one pass shows it. */
-static const char suspicious[] =
-    "token|passw|passph|secret|credential|key|bearer|basic|@|eyJ|K10|AKIA|gh._|kubeconfig-|data";
+static const char *const suspicious[] = {"token", "passw",  "passph",      "secret", "credential",
+                                         "key",   "bearer", "basic",       "://",    "eyJ",
+                                         "K10",   "AKIA",   "ghp_",        "gho_",   "ghu_",
+                                         "ghs_",  "ghr_",   "kubeconfig-", "data"};
 
 struct redactor {
-    struct regex *suspicious;
+    struct keywords *suspicious;
     struct regex *credentials;
     struct regex *secret_data;
     struct regex *escaped_secret_data;
     struct regex *secret_name;
+    struct arena memory;
 };
 
 struct redactor *redactor_new(void)
 {
     struct redactor *redactor = memory_new(sizeof *redactor);
-    redactor->suspicious = regex_must(suspicious);
+    redactor->suspicious = keywords_new(&redactor->memory);
+    for (size_t i = 0; i < COUNT_OF(suspicious); i++)
+        keywords_add(redactor->suspicious, &redactor->memory, suspicious[i], redactor);
     redactor->credentials = regex_must(credentials);
     redactor->secret_data = regex_must(secret_data);
     redactor->escaped_secret_data = regex_must(escaped_secret_data);
@@ -54,7 +60,7 @@ struct redactor *redactor_new(void)
 
 void redactor_free(struct redactor *redactor)
 {
-    regex_free(redactor->suspicious);
+    arena_clear(&redactor->memory);
     regex_free(redactor->credentials);
     regex_free(redactor->secret_data);
     regex_free(redactor->escaped_secret_data);
@@ -62,13 +68,21 @@ void redactor_free(struct redactor *redactor)
     free(redactor);
 }
 
+static bool is_suspicious(const struct redactor *redactor, const char *text)
+{
+    struct list found = {0};
+    keywords_find(redactor->suspicious, text, &found);
+    bool any = found.count > 0;
+    list_clear(&found);
+    return any;
+}
+
 const char *redact_text(const struct redactor *redactor, struct arena *arena, const char *text)
 {
     enum {
         SHORTEST_CREDENTIAL = 10
     };
-    if (strnlen(text, SHORTEST_CREDENTIAL) < SHORTEST_CREDENTIAL ||
-        !regex_find(redactor->suspicious, text, NULL))
+    if (strnlen(text, SHORTEST_CREDENTIAL) < SHORTEST_CREDENTIAL || !is_suspicious(redactor, text))
         return text;
     text = regex_replace(redactor->secret_data, text, "\"" REDACTED "\"", arena);
     text = regex_replace(redactor->escaped_secret_data, text, "\\\"" REDACTED "\\\"", arena);

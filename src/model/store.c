@@ -35,8 +35,17 @@ const struct object *store_find(const struct store *store, const struct ref *ref
     return cluster_find(store_cluster(store, ref->cluster), ref->kind, ref->namespace, ref->name);
 }
 
+static bool is_named(const struct log *log, const struct log_name *name)
+{
+    return log != NULL && text_is(log->name.pod, name->pod) &&
+           text_is(log->name.container, name->container) &&
+           text_is(log->name.namespace, name->namespace) && log->name.previous == name->previous;
+}
+
 struct log *store_log(struct cluster *cluster, const struct log_name *name)
 {
+    if (is_named(cluster->latest_log, name))
+        return cluster->latest_log;
     struct arena scratch = {0};
     struct log *log = map_get(&cluster->logs, log_name_key(&scratch, name));
     arena_clear(&scratch);
@@ -44,6 +53,7 @@ struct log *store_log(struct cluster *cluster, const struct log_name *name)
         log = log_new(name);
         map_put(&cluster->logs, NULL, log->key, log);
     }
+    cluster->latest_log = log;
     return log;
 }
 
@@ -96,6 +106,7 @@ static void drop_unwanted_logs(struct store *store, struct cluster *cluster)
             break;
         store->log_bytes -= log->bytes;
         map_remove(&cluster->logs, log->key);
+        cluster->latest_log = NULL;
         log_free(log);
     }
     list_clear(&unwanted);

@@ -45,9 +45,9 @@ def measure_log(midwatch, cluster):
     path = f"api/v1/namespaces/{NAMESPACE}/pods/{name}/log?container=upgrade&timestamps=true"
     commands = {"curl": curl(cluster, [path]), "midwatch, with all rules": [midwatch.binary, "check"]}
     if shutil.which("stern"):
-        commands["stern"] = ["stern", name, "-n", NAMESPACE, "-c", "upgrade", "-o", "raw", "--no-follow", "--since", "99999h"]
+        commands["stern"] = ["stern", name, "-n", NAMESPACE, "-c", "upgrade", "-o", "raw", "--no-follow", "--container-state", "all"]
     for program, command in commands.items():
-        runs = [run(command, midwatch.env, statuses=(0, 1)) for _ in range(3)]
+        runs = [run(command, midwatch.env, statuses=(0, int("midwatch" in program))) for _ in range(3)]
         seconds, cpu, peak = map(statistics.median, zip(*runs, strict=True))
         report(f"{program}: time", seconds, "s")
         report(f"{program}: CPU", cpu, "s")

@@ -108,6 +108,7 @@ def pod(owner, node_name):
 def _container_status(container, fate):
     now = format_time()
     ended = {"exitCode": int(fate == "Failed"), "startedAt": now, "finishedAt": now}
+    ended["containerID"] = f"containerd://{HASH}"
     return {
         "name": container["name"],
         "image": container["image"],

@@ -426,7 +426,7 @@ def test_keys_and_tokens_reach_no_file(server, midwatch, tmp_path):
     config = midwatch.connect(prod=context)
     log = tmp_path / "debug.log"
     assert midwatch.check("--debug-log", log, env={"TMPDIR": tmp_path}).status == 0
-    assert "prod GET /api/v1/nodes?limit=500" in log.read_text()
+    assert "prod GET /api/v1/nodes?limit=1000" in log.read_text()
     assert log.stat().st_mode & 0o077 == 0
     for path in tmp_path.rglob("*"):
         if path.is_file() and path != config:

@@ -28,7 +28,7 @@ def is_list(request, path=NODES):
 
 
 def in_small_pages(request, size=2):
-    request.target = request.target.replace("limit=500", f"limit={size}")
+    request.target = request.target.replace("limit=1000", f"limit={size}")
 
 
 def running(name, **status):

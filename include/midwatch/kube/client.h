@@ -19,8 +19,6 @@ struct call_spec {
     const char *accept;
     /* For the whole transfer; 0 for none. */
     int64_t timeout_ms;
-    /* Each byte of the body costs much work, which must not all fall into one turn of the loop. */
-    bool in_small_pieces;
 
     /*
      * With `take`, the body of a 200 is streamed and not collected; false from it ends the call

@@ -29,6 +29,8 @@ struct cluster {
     /* By query_key and log_name_key. */
     struct map feeds;
     struct map logs;
+    /* The one that was looked up last, since lines come in runs; or NULL. */
+    struct log *latest_log;
     /* Counts changes to its notes. */
     uint64_t note_changes;
 

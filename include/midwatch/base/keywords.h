@@ -1,6 +1,6 @@
 /* Finds many literal words in one pass, so that most log lines never meet a pattern. */
-#ifndef MIDWATCH_DIAGNOSE_KEYWORDS_H
-#define MIDWATCH_DIAGNOSE_KEYWORDS_H
+#ifndef MIDWATCH_BASE_KEYWORDS_H
+#define MIDWATCH_BASE_KEYWORDS_H
 
 #include "midwatch/base/list.h"
 

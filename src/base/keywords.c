@@ -1,4 +1,4 @@
-#include "keywords.h"
+#include "midwatch/base/keywords.h"
 
 #include <stdint.h>
 #include <string.h>
