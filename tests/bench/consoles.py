@@ -58,7 +58,9 @@ def measure_k9s(midwatch, upgrade):
         else:
             metadata = {"name": "extra", "namespace": NAMESPACE}
             spec = {"containers": [{"name": "app", "image": "app"}]}
-            upgrade.cluster.api.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
+            upgrade.cluster.api.create(
+                {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+            )
         return counted(upgrade.nodes + (number + 1) % 2)
 
     # It would otherwise ask GitHub for its latest version.
@@ -67,5 +69,7 @@ def measure_k9s(midwatch, upgrade):
     settings.write_text("k9s:\n  skipLatestRevCheck: true\n")
     started = time.monotonic()
     terminal = midwatch.terminal("k9s", "-A", "--splashless", "-c", "pods", size=SIZE)
-    report("k9s: start to its pod table", seconds_until(terminal, counted(upgrade.nodes), started), "s")
+    report(
+        "k9s: start to its pod table", seconds_until(terminal, counted(upgrade.nodes), started), "s"
+    )
     measure_running("k9s", terminal, upgrade, add_or_remove_a_pod)

@@ -37,7 +37,9 @@ class Upgrade:
         self.cluster.api.patch_status(PLANS, PLAN, NAMESPACE, {"applying": names})
 
     def mark(self, name, value):
-        self.cluster.api.patch("nodes", name, None, {"metadata": {"labels": {shapes.DONE_LABEL: value}}})
+        self.cluster.api.patch(
+            "nodes", name, None, {"metadata": {"labels": {shapes.DONE_LABEL: value}}}
+        )
 
     def start_work(self, node, fate, lines):
         """Make the node's Job and Pod, with its logs. Return the Pod."""
@@ -57,8 +59,13 @@ class Upgrade:
     def add_unrelated_pods(self, count):
         def add(number):
             metadata = {"name": f"web-{number}", "namespace": "shop"}
-            spec = {"nodeName": name_of(number % self.nodes), "containers": [{"name": "web", "image": "web"}]}
-            self.cluster.api.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
+            spec = {
+                "nodeName": name_of(number % self.nodes),
+                "containers": [{"name": "web", "image": "web"}],
+            }
+            self.cluster.api.create(
+                {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+            )
 
         self.cluster.api.disconnect()
         self.cluster.add_namespace("shop")
@@ -72,7 +79,9 @@ class Upgrade:
         if number % 2:
             statuses = pod["status"]["containerStatuses"]
             statuses[0]["restartCount"] += 1
-            self.cluster.api.patch_status("pods", pod["metadata"]["name"], NAMESPACE, {"containerStatuses": statuses})
+            self.cluster.api.patch_status(
+                "pods", pod["metadata"]["name"], NAMESPACE, {"containerStatuses": statuses}
+            )
         else:
             change = {"conditions": shapes.node_conditions(f"ready ({time.time_ns()})")}
             self.cluster.api.patch_status("nodes", pod["spec"]["nodeName"], None, change)

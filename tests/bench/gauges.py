@@ -43,7 +43,9 @@ def run(command, env=None, statuses=(0,)):
     started = time.monotonic()
     # A child's peak starts from its parent's, so a small program stands between us and it.
     timed = ["/usr/bin/time", "--quiet", "--format=\n%U %S %M", *map(os.fspath, command)]
-    result = subprocess.run(timed, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    result = subprocess.run(
+        timed, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
     seconds = time.monotonic() - started
     assert result.returncode in statuses, result.stderr
     user, system, peak = map(float, result.stderr.split()[-3:])

@@ -43,11 +43,28 @@ def measure_log(midwatch, cluster):
     assert midwatch.check().findings("disk-full")
 
     path = f"api/v1/namespaces/{NAMESPACE}/pods/{name}/log?container=upgrade&timestamps=true"
-    commands = {"curl": curl(cluster, [path]), "midwatch, with all rules": [midwatch.binary, "check"]}
+    commands = {
+        "curl": curl(cluster, [path]),
+        "midwatch, with all rules": [midwatch.binary, "check"],
+    }
     if shutil.which("stern"):
-        commands["stern"] = ["stern", name, "-n", NAMESPACE, "-c", "upgrade", "-o", "raw", "--no-follow", "--container-state", "all"]
+        commands["stern"] = [
+            "stern",
+            name,
+            "-n",
+            NAMESPACE,
+            "-c",
+            "upgrade",
+            "-o",
+            "raw",
+            "--no-follow",
+            "--container-state",
+            "all",
+        ]
     for program, command in commands.items():
-        runs = [run(command, midwatch.env, statuses=(0, int("midwatch" in program))) for _ in range(3)]
+        runs = [
+            run(command, midwatch.env, statuses=(0, int("midwatch" in program))) for _ in range(3)
+        ]
         seconds, cpu, peak = map(statistics.median, zip(*runs, strict=True))
         report(f"{program}: time", seconds, "s")
         report(f"{program}: CPU", cpu, "s")
@@ -67,7 +84,11 @@ def _write_dump(folder, cluster, count):
             file.write("]}\n")
     (plan,) = cluster.api.list("plans.upgrade.cattle.io")
     applying = plan["status"]["applying"]
-    plan["status"]["applying"] = [name.replace("node-000", f"n{block:04d}-") for block in range(count // 50) for name in applying]
+    plan["status"]["applying"] = [
+        name.replace("node-000", f"n{block:04d}-")
+        for block in range(count // 50)
+        for name in applying
+    ]
     (folder / "plans.json").write_text(json.dumps(plan))
 
 
@@ -78,7 +99,9 @@ def measure_dumps(midwatch, cluster):
         _write_dump(folder, cluster, count)
         heading(f"A dump of {count} nodes")
         report("its size", sum(path.stat().st_size for path in folder.iterdir()) / 1e6, "MB")
-        seconds, _, peak = run([midwatch.binary, "check", "--from", folder], midwatch.env, statuses=(1,))
+        seconds, _, peak = run(
+            [midwatch.binary, "check", "--from", folder], midwatch.env, statuses=(1,)
+        )
         report("midwatch: check", seconds, "s")
         report("midwatch: peak memory", peak, "MiB")
         shutil.rmtree(folder)

@@ -41,7 +41,10 @@ def node_conditions(message="kubelet is posting ready status"):
     calm = {"status": "False", "message": "kubelet has sufficient room available", **times}
     pressures = ("MemoryPressure", "DiskPressure", "PIDPressure")
     ready = {"type": "Ready", "status": "True", "reason": "KubeletReady", "message": message}
-    return [*({"type": kind, "reason": f"KubeletHasNo{kind}", **calm} for kind in pressures), ready | times]
+    return [
+        *({"type": kind, "reason": f"KubeletHasNo{kind}", **calm} for kind in pressures),
+        ready | times,
+    ]
 
 
 def node(index, done):
@@ -59,7 +62,10 @@ def node(index, done):
     made["spec"] = {"providerID": f"k3s://{name}"}
     images = [f"images.test/apps/app-{(index + n) % 200}" for n in range(26)]
     room = {"cpu": "8", "memory": "32863216Ki", "pods": "110"}
-    made["status"]["nodeInfo"] |= {"osImage": "Debian GNU/Linux 12 (bookworm)", "kernelVersion": "6.1.0-28-amd64"}
+    made["status"]["nodeInfo"] |= {
+        "osImage": "Debian GNU/Linux 12 (bookworm)",
+        "kernelVersion": "6.1.0-28-amd64",
+    }
     made["status"] |= {
         "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
         "allocatable": room,
@@ -79,7 +85,10 @@ def job(owner, target):
 
 def job_status(fate):
     now = format_time()
-    endings = {"Failed": ["FailureTarget", "Failed"], "Succeeded": ["SuccessCriteriaMet", "Complete"]}
+    endings = {
+        "Failed": ["FailureTarget", "Failed"],
+        "Succeeded": ["SuccessCriteriaMet", "Complete"],
+    }
     conditions = [
         {"type": kind, "status": "True", "lastProbeTime": now, "lastTransitionTime": now}
         for kind in endings.get(fate, [])
@@ -124,7 +133,11 @@ def pod_status(made, fate):
     kinds = ("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled")
     return {
         "phase": fate,
-        "conditions": [{"type": kind, "status": "True", "lastTransitionTime": format_time()} for kind in kinds],
-        "initContainerStatuses": [_container_status(made["spec"]["initContainers"][0], "Succeeded")],
+        "conditions": [
+            {"type": kind, "status": "True", "lastTransitionTime": format_time()} for kind in kinds
+        ],
+        "initContainerStatuses": [
+            _container_status(made["spec"]["initContainers"][0], "Succeeded")
+        ],
         "containerStatuses": [_container_status(made["spec"]["containers"][0], fate)],
     }

@@ -27,18 +27,26 @@ class Night:
         self.cluster = cluster
         self.upgrade = Upgrade(cluster)
         self.each = lambda work, items: list(pool.map(work, items))
-        self.nodes = self.each(lambda index: self.api.create(shapes.node(index, True)), range(NODES))
+        self.nodes = self.each(
+            lambda index: self.api.create(shapes.node(index, True)), range(NODES)
+        )
         self.api.patch(PLANS, shapes.PLAN, NAMESPACE, {"spec": {"concurrency": AT_ONCE}})
 
     def begin_rollout(self, number):
         self.hash = shapes.digest(number)
-        self.upgrade.plan = self.api.patch_status(PLANS, shapes.PLAN, NAMESPACE, {"latestHash": self.hash})
+        self.upgrade.plan = self.api.patch_status(
+            PLANS, shapes.PLAN, NAMESPACE, {"latestHash": self.hash}
+        )
 
     def wave(self, number):
         first = number * AT_ONCE % NODES
         nodes = self.nodes[first : first + AT_ONCE]
         self.upgrade.apply_to([node["metadata"]["name"] for node in nodes])
-        failed = [self.upgrade.start_work(nodes[0], "Failed", [shapes.FAILURE])] if number % 5 == 0 else []
+        failed = (
+            [self.upgrade.start_work(nodes[0], "Failed", [shapes.FAILURE])]
+            if number % 5 == 0
+            else []
+        )
         beats = range(number * HEARTBEATS_PER_WAVE, (number + 1) * HEARTBEATS_PER_WAVE)
         self.each(self._beat, beats[::2])
         self.each(self._remove, failed)
@@ -62,8 +70,13 @@ class Night:
         self.api.patch_status("pods", name, NAMESPACE, shapes.pod_status(pod, "Succeeded"))
         status = shapes.job_status("Succeeded")
         del status["startTime"]
-        self.api.patch_status(JOBS, pod["metadata"]["ownerReferences"][0]["name"], NAMESPACE, status)
-        done = {"metadata": {"labels": {shapes.DONE_LABEL: self.hash}}, "spec": {"unschedulable": None}}
+        self.api.patch_status(
+            JOBS, pod["metadata"]["ownerReferences"][0]["name"], NAMESPACE, status
+        )
+        done = {
+            "metadata": {"labels": {shapes.DONE_LABEL: self.hash}},
+            "spec": {"unschedulable": None},
+        }
         self.api.patch("nodes", node, None, done)
 
     def _remove(self, pod):
@@ -98,5 +111,8 @@ def soak(midwatch, cluster):
     (recording,) = recordings(midwatch)
     report("the recording", recording.stat().st_size / 1e6, "MB")
     moments = [f"+{round(took * part / 20)}s" for part in range(1, 20)]
-    seeks = [run([midwatch.binary, "report", "-o", "json", "--at", at], midwatch.env)[0] for at in moments]
+    seeks = [
+        run([midwatch.binary, "report", "-o", "json", "--at", at], midwatch.env)[0]
+        for at in moments
+    ]
     report(f"opening it at a given moment, worst of {len(seeks)}", max(seeks), "s")

@@ -37,7 +37,9 @@ def measure_lists(cluster):
     seconds = statistics.median(run(curl(cluster, LISTS))[0] for _ in range(RUNS))
     report("curl: fetching them", seconds, "s")
     kubectl = [programs.find("kubectl"), f"--kubeconfig={cluster.lab_kubeconfig}", "get"]
-    seconds, _, peak = run([*kubectl, "nodes,pods,jobs,plans", "-A", "-o", "json"], {"HOME": str(cluster.folder)})
+    seconds, _, peak = run(
+        [*kubectl, "nodes,pods,jobs,plans", "-A", "-o", "json"], {"HOME": str(cluster.folder)}
+    )
     report("kubectl: fetching them", seconds, "s")
     report("kubectl: peak memory", peak, "MiB")
 
@@ -104,7 +106,11 @@ def count_requests(midwatch, upgrade):
     requests = upgrade.cluster.audit.requests(mark)
     lists = [each for each in requests if each.verb == "list"]
     first_pages = Counter(each.uri for each in lists if "continue=" not in each.uri)
-    broad = [each for each in lists if each.resource in ("pods", "events") and "Selector=" not in each.uri]
+    broad = [
+        each
+        for each in lists
+        if each.resource in ("pods", "events") and "Selector=" not in each.uri
+    ]
     report("midwatch: feeds", len(first_pages), "")
     report("midwatch: lists", sum(first_pages.values()), "")
     report("midwatch: further pages", len(lists) - sum(first_pages.values()), "")
@@ -145,9 +151,15 @@ def measure_distant_start(midwatch, upgrade):
 
     line = Server(relay)
     url = f"https://127.0.0.1:{line.port}"
-    path = kubeconfig.write(midwatch.home / "distant", {"far": kubeconfig.Context(url, cluster.authority)})
+    path = kubeconfig.write(
+        midwatch.home / "distant", {"far": kubeconfig.Context(url, cluster.authority)}
+    )
     report("curl: over a 150 ms round trip", run(curl(cluster, LISTS, url))[0], "s")
-    report("midwatch: start over a 150 ms round trip", time_start(midwatch, upgrade, "--kubeconfig", path)[0], "s")
+    report(
+        "midwatch: start over a 150 ms round trip",
+        time_start(midwatch, upgrade, "--kubeconfig", path)[0],
+        "s",
+    )
     line.close()
 
 
@@ -157,11 +169,17 @@ def measure_forty_clusters(midwatch, upgrade):
     reading = {"verbs": ["get", "list", "watch"]}
     groups = {each.name.partition(".")[2] for each in upgrade.cluster.api.discover()} - {""}
     core = {"apiGroups": [""], "resources": ["nodes", "pods", "pods/log", "events"], **reading}
-    upgrade.cluster.grant("alice", [core, {"apiGroups": sorted(groups), "resources": ["*"], **reading}])
+    upgrade.cluster.grant(
+        "alice", [core, {"apiGroups": sorted(groups), "resources": ["*"], **reading}]
+    )
     contexts = {}
     for number in range(40):
         context = contexts[f"c{number}"] = upgrade.cluster.context("alice")
-        context.cluster = {"server": upgrade.cluster.url, "tls-server-name": f"c{number}.test", "insecure-skip-tls-verify": True}
+        context.cluster = {
+            "server": upgrade.cluster.url,
+            "tls-server-name": f"c{number}.test",
+            "insecure-skip-tls-verify": True,
+        }
     path = kubeconfig.write(midwatch.home / "forty", contexts)
     progress = f"40 live.*{40 * upgrade.done}/{40 * upgrade.nodes}"
     terminal, seconds = open_console(midwatch, progress, "--kubeconfig", path, "--all-contexts")

@@ -6,7 +6,13 @@ from lab import CHECKOUT, objects
 from lab.verdicts import Case
 from lab.watching import ended, upgrade_in_progress
 
-CASES = ["wins-plan-drift", "drain-pdb", "plan-secret-missing", "wmco-console-buffer", "skip-files-left"]
+CASES = [
+    "wins-plan-drift",
+    "drain-pdb",
+    "plan-secret-missing",
+    "wmco-console-buffer",
+    "skip-files-left",
+]
 
 
 def verdict(report):
@@ -14,7 +20,9 @@ def verdict(report):
         fields = ("id", "severity", "cluster", "subject", "nodes", "summary", "actions", "evidence")
         return [finding[field] for field in fields]
 
-    progress = [[each[key] for key in ("name", "state", "done", "total")] for each in report["rollouts"]]
+    progress = [
+        [each[key] for key in ("name", "state", "done", "total")] for each in report["rollouts"]
+    ]
     return report.status, progress, [gist(each) for each in report["findings"]]
 
 

@@ -10,22 +10,48 @@ import pytest
 from lab import documents
 from lab.verdicts import Case, case_names
 
-every_case = pytest.mark.parametrize("case", [Case(name) for name in case_names()], ids=case_names())
+every_case = pytest.mark.parametrize(
+    "case", [Case(name) for name in case_names()], ids=case_names()
+)
 
 #: Backwards, so that names also sort the other way round.
-CIPHER = str.maketrans(string.ascii_lowercase + string.digits, string.ascii_lowercase[::-1] + string.digits[::-1])
+CIPHER = str.maketrans(
+    string.ascii_lowercase + string.digits, string.ascii_lowercase[::-1] + string.digits[::-1]
+)
 #: What the upgrade systems themselves put into names, and so no operator can choose.
-FIXED_WORDS = {"master", "worker", "local", "version", "skip", "manifests", "apply", "remove", "kube", "apiserver", "etcd", "mcc"}
+FIXED_WORDS = {
+    "master",
+    "worker",
+    "local",
+    "version",
+    "skip",
+    "manifests",
+    "apply",
+    "remove",
+    "kube",
+    "apiserver",
+    "etcd",
+    "mcc",
+}
 FIXED_KINDS = {"Namespace", "CustomResourceDefinition", "Deployment", "Event"}
 
 
 def verdict(report):
     """What a report says, without any name."""
     findings = [
-        (each["id"], each["severity"], each["subject"]["kind"], len(each["nodes"]), each["actions"], sorted(effect["id"] for effect in each["effects"]))
+        (
+            each["id"],
+            each["severity"],
+            each["subject"]["kind"],
+            len(each["nodes"]),
+            each["actions"],
+            sorted(effect["id"] for effect in each["effects"]),
+        )
         for each in report["findings"]
     ]
-    rollouts = [(each["kind"], each["state"], each["done"], each["total"]) for each in report["rollouts"]]
+    rollouts = [
+        (each["kind"], each["state"], each["done"], each["total"]) for each in report["rollouts"]
+    ]
     return sorted(findings), sorted(rollouts), report.status
 
 

@@ -74,7 +74,15 @@ def test_no_planted_credential_is_shown_or_written(midwatch, prod, local, tmp_pa
         ["wait", *both, "-o", "json"],
         ["capture", tmp_path / "capture", *both],
         ["report"],
-        ["do", "repair-drift", f"plan/{WINS}", "--context=prod", "--context=local", "--yes", "--timeout=1s"],
+        [
+            "do",
+            "repair-drift",
+            f"plan/{WINS}",
+            "--context=prod",
+            "--context=local",
+            "--yes",
+            "--timeout=1s",
+        ],
         ["journal", "-o", "json"],
     ]
     for command in commands:
@@ -82,7 +90,10 @@ def test_no_planted_credential_is_shown_or_written(midwatch, prod, local, tmp_pa
         assert result.stdout, result
         shown.append(result.stdout + result.stderr)
 
-    written = {"screens and output": "".join(shown), "terminal": console.raw().decode(errors="replace")}
+    written = {
+        "screens and output": "".join(shown),
+        "terminal": console.raw().decode(errors="replace"),
+    }
     for path in tmp_path.rglob("*"):
         # A backup must be whole to be of use, and is private.
         is_backup = "journal" in path.parts and path.suffix != ".log"

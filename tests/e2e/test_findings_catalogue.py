@@ -19,11 +19,35 @@ from lab.builders.core import NOW, Log
 from lab.builders.plans import plan
 from lab.situations import Cluster, flatten, write_dump
 
-MODULES = [test_findings_capi, test_findings_harvester, test_findings_jobs, test_findings_kured, test_findings_openshift, test_findings_plans, test_findings_windows, test_preflight]
+MODULES = [
+    test_findings_capi,
+    test_findings_harvester,
+    test_findings_jobs,
+    test_findings_kured,
+    test_findings_openshift,
+    test_findings_plans,
+    test_findings_windows,
+    test_preflight,
+]
 ALL = [situation for module in MODULES for situation in module.situations]
 MANUAL = (CHECKOUT / "docs" / "findings.md").read_text()
 GONE = object()
-WRONG = [GONE, None, "", "text", True, -1, 2**63 - 1, 1.5, [], [None], [[]], {}, {"x": {}}, "9999-12-31T23:59:59Z"]
+WRONG = [
+    GONE,
+    None,
+    "",
+    "text",
+    True,
+    -1,
+    2**63 - 1,
+    1.5,
+    [],
+    [None],
+    [[]],
+    {},
+    {"x": {}},
+    "9999-12-31T23:59:59Z",
+]
 
 
 def documented_ids():
@@ -70,7 +94,11 @@ def damage(part, chance):
         return part
     obj = json.loads(json.dumps(part))
     identity = {key: obj["metadata"].pop(key, "") for key in ("name", "namespace")}
-    candidates = [(holder, key) for holder, key in places(obj) if holder is not obj or key in ("spec", "status")]
+    candidates = [
+        (holder, key)
+        for holder, key in places(obj)
+        if holder is not obj or key in ("spec", "status")
+    ]
     for holder, key in chance.sample(candidates, min(len(candidates), chance.randint(0, 3))):
         value = chance.choice(WRONG)
         if value is GONE and isinstance(holder, dict):

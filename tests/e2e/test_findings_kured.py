@@ -42,24 +42,109 @@ OTHERS = [needing("b"), rebooted("c"), rebooted("last-month", 43200), node("neve
 CHART = {"key": "ops/reboots", "labels": {"app.kubernetes.io/name": "kured"}}
 TWO_LOCKS = {"maxOwners": 2, "locks": [lock("a", 2), lock("gone", 60)]}
 
-raises("lock-orphaned", "its holder was scaled away", daemons(lock("gone", 60)), OTHERS, says=["annotate daemonset kured"], rollouts={"kured": ("stuck", 1, 3)})
-raises("lock-orphaned", "one of two, installed by the chart", daemons(TWO_LOCKS, **CHART), needing("a", down=1), phases={"a": "rebooting"})
-raises("lock-orphaned", "kured no longer runs there", daemons(lock("a", 60)), needing("a"), none("Pod"), says=["does not run"])
-spares("lock-orphaned", "it has expired", daemons(lock("gone", 60, 30)), OTHERS, rollouts={"kured": ("waiting", 1, 2)})
+raises(
+    "lock-orphaned",
+    "its holder was scaled away",
+    daemons(lock("gone", 60)),
+    OTHERS,
+    says=["annotate daemonset kured"],
+    rollouts={"kured": ("stuck", 1, 3)},
+)
+raises(
+    "lock-orphaned",
+    "one of two, installed by the chart",
+    daemons(TWO_LOCKS, **CHART),
+    needing("a", down=1),
+    phases={"a": "rebooting"},
+)
+raises(
+    "lock-orphaned",
+    "kured no longer runs there",
+    daemons(lock("a", 60)),
+    needing("a"),
+    none("Pod"),
+    says=["does not run"],
+)
+spares(
+    "lock-orphaned",
+    "it has expired",
+    daemons(lock("gone", 60, 30)),
+    OTHERS,
+    rollouts={"kured": ("waiting", 1, 2)},
+)
 spares("lock-orphaned", "no Nodes were collected", daemons(lock("a", 60)))
-spares("lock-orphaned", "a release delay", daemons(lock("a", 60)), rebooted("a"), daemon("a", "Delaying lock release by 2h"))
+spares(
+    "lock-orphaned",
+    "a release delay",
+    daemons(lock("a", 60)),
+    rebooted("a"),
+    daemon("a", "Delaying lock release by 2h"),
+)
 
-raises("drain-blocked", "kured's drain meets a budget", daemons(lock("a", 20)), needing("a", cordoned=20), daemon("a", DRAINING, EVICTION_REFUSED), guarded("a"), says=["shop/db"])
-spares("drain-blocked", "kured's drain has just begun", daemons(lock("a", 1)), needing("a", cordoned=1), daemon("a", DRAINING, EVICTION_REFUSED), phases={"a": "draining"})
-spares("drain-blocked", "kured got past it", daemons(lock("a", 20)), needing("a", cordoned=20), daemon("a", DRAINING, EVICTION_REFUSED, "Triggering reboot for node a"))
+raises(
+    "drain-blocked",
+    "kured's drain meets a budget",
+    daemons(lock("a", 20)),
+    needing("a", cordoned=20),
+    daemon("a", DRAINING, EVICTION_REFUSED),
+    guarded("a"),
+    says=["shop/db"],
+)
+spares(
+    "drain-blocked",
+    "kured's drain has just begun",
+    daemons(lock("a", 1)),
+    needing("a", cordoned=1),
+    daemon("a", DRAINING, EVICTION_REFUSED),
+    phases={"a": "draining"},
+)
+spares(
+    "drain-blocked",
+    "kured got past it",
+    daemons(lock("a", 20)),
+    needing("a", cordoned=20),
+    daemon("a", DRAINING, EVICTION_REFUSED, "Triggering reboot for node a"),
+)
 
 raises("node-not-ready", "after kured's reboot", daemons(lock("a", 30)), needing("a", down=25))
-spares("node-not-ready", "during kured's reboot", daemons(lock("a", 5)), needing("a", down=2), OTHERS, rollouts={"kured": ("progressing", 1, 3)})
-raises("machine-stuck", "the host does not go down", daemons(lock("a", 30)), needing("a", cordoned=30), daemon("a", *[WAITING] * 25))
-spares("machine-stuck", "the host is about to go down", daemons(lock("a", 30)), needing("a", cordoned=30), daemon("a", WAITING))
+spares(
+    "node-not-ready",
+    "during kured's reboot",
+    daemons(lock("a", 5)),
+    needing("a", down=2),
+    OTHERS,
+    rollouts={"kured": ("progressing", 1, 3)},
+)
+raises(
+    "machine-stuck",
+    "the host does not go down",
+    daemons(lock("a", 30)),
+    needing("a", cordoned=30),
+    daemon("a", *[WAITING] * 25),
+)
+spares(
+    "machine-stuck",
+    "the host is about to go down",
+    daemons(lock("a", 30)),
+    needing("a", cordoned=30),
+    daemon("a", WAITING),
+)
 
-raises("rollout-paused", "kured's lock taken by hand", daemons({"nodeID": "manual"}), OTHERS, severity="warning", rollouts={"kured": "paused"})
-spares("rollout-paused", "kured has nothing to do", daemons({"nodeID": "manual"}), rebooted("c"), rollouts={"kured": ("complete", 1, 1)})
+raises(
+    "rollout-paused",
+    "kured's lock taken by hand",
+    daemons({"nodeID": "manual"}),
+    OTHERS,
+    severity="warning",
+    rollouts={"kured": "paused"},
+)
+spares(
+    "rollout-paused",
+    "kured has nothing to do",
+    daemons({"nodeID": "manual"}),
+    rebooted("c"),
+    rollouts={"kured": ("complete", 1, 1)},
+)
 
 
 @situations.parametrize

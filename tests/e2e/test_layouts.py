@@ -77,7 +77,11 @@ def test_a_namespace_that_was_left_out_proves_no_absence(midwatch, tmp_path, for
 
     collected = {
         f"{NAMESPACE}/pods.json": files["default/pods.json"],
-        f"{NAMESPACE}/deployments.json": {"apiVersion": "apps/v1", "kind": "DeploymentList", "items": []},
+        f"{NAMESPACE}/deployments.json": {
+            "apiVersion": "apps/v1",
+            "kind": "DeploymentList",
+            "items": [],
+        },
     }
     assert "controller-down" in check(midwatch, tmp_path, collected, form, *LATER).stdout
 

@@ -50,7 +50,7 @@ FORMATS = [
     f"E0522 15:02:05.123456       1 main.go:12] {DENIAL}\n",
     f'E0522 15:02:05.123456       1 main.go:12] "Failed" err={QUOTED}\n',
     f"{RECORD}\n",
-    f'{{"severity":"ERROR","message":"failed","error":{{"detail":"Access is denied"}}}}\n',
+    '{"severity":"ERROR","message":"failed","error":{"detail":"Access is denied"}}\n',
     f'{STAMP}\tERROR\twc 192.0.2.4\terror running\t{{"out": {QUOTED}}}\n',
     json.dumps({"log": RECORD + "\n", "stream": "stderr", "time": STAMP}),
     f"{STAMP} {DENIAL}\n",
@@ -184,7 +184,9 @@ def test_every_language_is_known_in_its_code_pages(midwatch, tmp_path):
     assert misjudged(midwatch, tmp_path, logs, "access-denied/windows") == []
 
 
-POLICY = "    + CategoryInfo          : PermissionDenied: (:) [Set-ExecutionPolicy], SecurityException"
+POLICY = (
+    "    + CategoryInfo          : PermissionDenied: (:) [Set-ExecutionPolicy], SecurityException"
+)
 PERMISSIVE = (
     'type=AVC msg=audit(1716390125.123:42): avc:  denied  { write } for  pid=7 comm="cp" name="k3s"'
     " scontext=system_u:system_r:spc_t:s0 tcontext=system_u:object_r:bin_t:s0 tclass=file"
@@ -257,7 +259,6 @@ RBAC = (
         pytest.param(wrapped(RBAC), "access-denied/rbac", id="rbac"),
         pytest.param(wrapped(PERMISSIVE + "0"), "access-denied/selinux", id="enforced"),
         pytest.param(wrapped(PERMISSIVE + "1"), None, id="permissive"),
-        
     ],
 )
 def test_where_a_line_is_broken_changes_no_verdict(midwatch, tmp_path, logs, wanted):
@@ -318,7 +319,9 @@ def test_a_rule_can_be_scoped_and_a_match_declared_harmless(midwatch):
     configure(midwatch, {"rules/site.yaml": rule % "upgrade"})
     assert midwatch.check("--from", quarry).findings("access-denied")
     configure(midwatch, {"rules/site.yaml": rule % "drain"})
-    assert [each["id"] for each in midwatch.check("--from", quarry)["findings"]] == ["drain-blocked"]
+    assert [each["id"] for each in midwatch.check("--from", quarry)["findings"]] == [
+        "drain-blocked"
+    ]
 
 
 WINDOWS = "windows:\n  - build: 17763\n    %s\n"

@@ -107,7 +107,9 @@ def test_an_empty_annotation_is_written_after_a_conflict(midwatch, capi, proxy):
     front, hold = proxy(capi), Hold()
     front.rule = once(changes, hold)
     midwatch.connect(prod=front)
-    child = midwatch.spawn("do", "remediate-machine", f"machine/{WORKER}", "--context=prod", "--yes")
+    child = midwatch.spawn(
+        "do", "remediate-machine", f"machine/{WORKER}", "--context=prod", "--yes"
+    )
     hold.wait_reached(60)
     break_machine(capi, WORKER)
     hold.release()

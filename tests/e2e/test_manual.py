@@ -31,7 +31,10 @@ def shown_commands(text):
 
 def code_in(page):
     text = page.read_text()
-    return "\n".join(re.findall(r"^```sh\n(.*?)^```", text, re.MULTILINE | re.DOTALL) + re.findall(r"^    .*", text, re.MULTILINE))
+    return "\n".join(
+        re.findall(r"^```sh\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+        + re.findall(r"^    .*", text, re.MULTILINE)
+    )
 
 
 def test_each_command_that_is_shown_gets_past_its_arguments(midwatch):
@@ -46,7 +49,12 @@ def test_each_command_that_is_shown_gets_past_its_arguments(midwatch):
 
 def test_the_man_page_has_every_command_and_flag(midwatch):
     page = (CHECKOUT / "docs" / "midwatch.1").read_text().replace("\\-", "-")
-    flags = set(re.findall(r"--[a-z-]+", " ".join(re.findall(r"^  (?:-., )?--\S+", "".join(helps(midwatch)), re.MULTILINE))))
+    flags = set(
+        re.findall(
+            r"--[a-z-]+",
+            " ".join(re.findall(r"^  (?:-., )?--\S+", "".join(helps(midwatch)), re.MULTILINE)),
+        )
+    )
     assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", page)) == flags
     assert [name for name in offered(midwatch, "") if f"\\fB{name}\\fR" not in page] == []
 
@@ -70,7 +78,9 @@ def test_links_lead_somewhere(page):
         assert target.exists(), file
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings]
+            assert anchor in [
+                re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings
+            ]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +110,9 @@ def test_it_answers_as_a_kubectl_plugin(midwatch, tmp_path):
 
 
 def test_the_wins_incident_can_be_rehearsed(midwatch):
-    passed = {name: os.environ.get(name) for name in ("KUBEBUILDER_ASSETS", "XDG_CACHE_HOME", "HOME")}
+    passed = {
+        name: os.environ.get(name) for name in ("KUBEBUILDER_ASSETS", "XDG_CACHE_HOME", "HOME")
+    }
     lab = [CHECKOUT / "scripts" / "python", "-m", "lab.practice", "wins"]
     console = midwatch.terminal(*lab, env={**passed, "MIDWATCH": midwatch.binary}, size=(80, 24))
     console.wait_for("plan-drift", timeout=150)

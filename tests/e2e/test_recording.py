@@ -194,7 +194,9 @@ def test_recording_can_be_turned_off(midwatch, prod, options, config):
         (lambda data: b"hello\n", "not a midwatch recording"),
         (lambda data: b"", "not a midwatch recording"),
         (
-            lambda data: rewritten(data, lambda text: text.replace(b'"version":1', b'"version":2', 1)),
+            lambda data: rewritten(
+                data, lambda text: text.replace(b'"version":1', b'"version":2', 1)
+            ),
             "version 2",
         ),
     ],

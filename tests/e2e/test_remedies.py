@@ -1,4 +1,4 @@
-"""From a failure to a completed upgrade, under the controller that $SUC_BIN names or its stand-in."""
+"""From a failure to a completed upgrade, under the controller in $SUC_BIN or its stand-in."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Record the built-in demo: the wins incident beside a healthy upgrade, its fix and the recovery."""
+"""Record the built-in demo: the wins incident beside a healthy upgrade, its fix and recovery."""
 
 import re
 import tempfile

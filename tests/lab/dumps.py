@@ -123,7 +123,9 @@ def harvester_bundle(cluster):
     }
     for namespace, _, plural, objects in cluster.lists():
         place = f"namespaced/{namespace}" if namespace else "cluster"
-        nulled = [{**e, "metadata": {**e["metadata"], "deletionTimestamp": "null"}} for e in objects]
+        nulled = [
+            {**e, "metadata": {**e["metadata"], "deletionTimestamp": "null"}} for e in objects
+        ]
         files[f"yamls/{place}/{objects[0]['apiVersion']}/{plural}.yaml"] = plain_list(nulled)
     for (namespace, pod, container), log in cluster.logs.items():
         files[f"logs/{namespace}/{pod}/{container}.log"] = stamped(log)
@@ -131,7 +133,7 @@ def harvester_bundle(cluster):
 
 
 def rancher_collector(cluster):
-    missing = "error: the server doesn't have a resource type \"machines\"\n"
+    missing = 'error: the server doesn\'t have a resource type "machines"\n'
     files = {
         "versions": "k3s version v1.29.6+k3s2\n",
         "systeminfo/date": "Thu Jul 18 11:41:07 UTC 2024\n",

@@ -92,7 +92,9 @@ def rke2_upgrade(cluster, servers, workers, new):
     """Add Nodes, and healthy Plans like Rancher's that bring them to the new version."""
     old = "v1.30.12+rke2r1"
     role = "node-role.kubernetes.io/control-plane"
-    nodes = [objects.node(f"cp-{n + 1}", version=old, labels={role: "true"}) for n in range(servers)]
+    nodes = [
+        objects.node(f"cp-{n + 1}", version=old, labels={role: "true"}) for n in range(servers)
+    ]
     nodes += [objects.node(f"w-{n + 1:02d}", version=old) for n in range(workers)]
 
     def plan(name, operator, **spec):

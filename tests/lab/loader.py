@@ -19,7 +19,17 @@ SET_BY_SERVER = [
 ]
 
 
-NODE_INFO = ["architecture", "operatingSystem", "osImage", "bootID", "containerRuntimeVersion", "kernelVersion", "kubeProxyVersion", "machineID", "systemUUID"]
+NODE_INFO = [
+    "architecture",
+    "operatingSystem",
+    "osImage",
+    "bootID",
+    "containerRuntimeVersion",
+    "kernelVersion",
+    "kubeProxyVersion",
+    "machineID",
+    "systemUUID",
+]
 
 
 def load_folder(cluster, folder, shift=False):

@@ -13,7 +13,16 @@ import pytest
 from .incidents import INCIDENTS, staged
 from .program import Midwatch
 
-TERMINAL_VARIABLES = ("TERM", "TERMINFO", "LANG", "LC_ALL", "LC_CTYPE", "NO_COLOR", "EDITOR", "TMUX")
+TERMINAL_VARIABLES = (
+    "TERM",
+    "TERMINFO",
+    "LANG",
+    "LC_ALL",
+    "LC_CTYPE",
+    "NO_COLOR",
+    "EDITOR",
+    "TMUX",
+)
 
 
 def rehearse(name, flags):

@@ -13,7 +13,9 @@ def cluster(*conditions, api=BETA1, **spec):
 def control_plane(*conditions, api=BETA1, replicas=1, version=NEW, annotations=None, **spec):
     spec.update(replicas=replicas, version=version)
     body = {"spec": spec, "status": {"conditions": list(conditions)}}
-    return make("KubeadmControlPlane", "site/cp", f"controlplane.{api}", MEMBER, annotations, **body)
+    return make(
+        "KubeadmControlPlane", "site/cp", f"controlplane.{api}", MEMBER, annotations, **body
+    )
 
 
 def deployment(*conditions, api=BETA1, replicas=1, **spec):
