@@ -201,6 +201,25 @@ static struct runner_move judge_create(struct runner *runner, struct write *writ
     return succeed(runner, write, found, now_ms);
 }
 
+/* Whether a field that the patch changes is now neither as it was read nor as it is to be. */
+static bool has_third_value(const struct doc *patch, const struct doc *before,
+                            const struct doc *found)
+{
+    DOC_EACH (wanted, patch) {
+        const struct doc *was = doc_get(before, doc_key(wanted));
+        const struct doc *is = doc_get(found, doc_key(wanted));
+        if (doc_type(wanted) == DOC_OBJECT) {
+            if (has_third_value(wanted, was, is))
+                return true;
+            continue;
+        }
+        const struct doc *to_be = doc_type(wanted) != DOC_NULL ? wanted : NULL;
+        if (!doc_identical(was, to_be) && !doc_identical(is, was) && !doc_identical(is, to_be))
+            return true;
+    }
+    return false;
+}
+
 /* A changed status, as from a heartbeat, moves the resourceVersion but is no reason to stop. */
 static bool edited_by_another(struct runner *runner, const struct write *write,
                               const struct doc *found)
@@ -208,18 +227,12 @@ static bool edited_by_another(struct runner *runner, const struct write *write,
     struct arena *arena = runner->arena;
     if (write->before == NULL || write_is_to_job(write))
         return false;
-    const struct doc *before = manifest_of(arena, write->before);
-    if (doc_at(found, "metadata.generation") != NULL)
-        return diff_all(arena, "", manifest_of(arena, found), before).count > 0;
 
     /* Others label and taint a Node all the time, so only the fields to be written count. */
-    const struct doc *after = edit_merge(arena, before, write->body);
-    bool as_read = manifest_satisfies(arena, found, edit_make_patch(arena, after, before));
-
-    /* The patch went through, and a controller has since put back a label that it also removes. */
-    const struct doc *change = edit_make_patch(arena, before, after);
-    bool as_written = doc_first(change) != NULL && manifest_satisfies(arena, found, change);
-    return !as_read && !as_written;
+    if (doc_at(found, "metadata.generation") == NULL)
+        return has_third_value(write->body, write->before, found);
+    return diff_all(arena, "", manifest_of(arena, found), manifest_of(arena, write->before)).count >
+           0;
 }
 
 static struct runner_move judge_change(struct runner *runner, struct write *write,

@@ -30,6 +30,50 @@ static void add_heading(struct page *page, const struct operation *operation)
     }
 }
 
+static void add_safeguards(struct page *page, const struct operation *operation)
+{
+    const struct proposal *proposal = &operation->proposal;
+    const struct span dash = {"- ", ROLE_NORMAL};
+    bool concerns_jobs = proposal->logs.count > 0;
+    if (!proposal->reversible)
+        page_paragraph(page, dash, (struct span){"It cannot be taken back.", ROLE_WARNING});
+    else
+        page_paragraph(
+            page, dash,
+            (struct span){page_say(page, "It can be taken back with `midwatch restore`%s.",
+                                   concerns_jobs ? "; Jobs that were killed cannot" : ""),
+                          ROLE_NORMAL});
+
+    if (operation->objection != NULL) {
+        const char *text = page_say(page, "Preview only, and not checked by the server: %s.",
+                                    operation->objection);
+        page_paragraph(page, (struct span){"! ", ROLE_WARNING}, (struct span){text, ROLE_WARNING});
+    } else if (!operation->resumed) {
+        const char *logs = text_count(&page->memory, proposal->logs.count, "log");
+        const char *saved = proposal->logs.count > 0 ? page_say(page, "and %s are", logs) : "is";
+        const char *text = page_say(page,
+                                    "The server has confirmed your rights and accepted a dry run. "
+                                    "A backup %s saved first.",
+                                    saved);
+        page_paragraph(page, dash, (struct span){text, ROLE_NORMAL});
+    }
+}
+
+static void add_commands(struct page *page, const struct proposal *proposal)
+{
+    if (proposal->commands.count > 0)
+        page_blank(page);
+    LIST_EACH (const struct write, write, &proposal->writes) {
+        if (write->verb != VERB_CREATE)
+            continue;
+        const char *note = page_say(page, "By hand, first write the new object to %s.yaml.",
+                                    text_tail(write->path, '/'));
+        page_paragraph(page, (struct span){"# ", ROLE_DIM}, (struct span){note, ROLE_DIM});
+    }
+    LIST_EACH (const char, command, &proposal->commands)
+        page_pasteable(page, (struct span){"$ ", ROLE_DIM}, (struct span){command, ROLE_DIM});
+}
+
 void dialog_proposal(struct page *page, const struct operation *operation)
 {
     const struct proposal *proposal = &operation->proposal;
@@ -41,38 +85,8 @@ void dialog_proposal(struct page *page, const struct operation *operation)
     if (proposal->afterword != NULL)
         page_paragraph(page, (struct span){"- ", ROLE_NORMAL},
                        (struct span){proposal->afterword, ROLE_NORMAL});
-
-    const char *undo =
-        proposal->reversible
-            ? "It can be taken back with `midwatch restore`; Jobs that were killed cannot."
-            : "It cannot be taken back.";
-    page_paragraph(page, (struct span){"- ", ROLE_NORMAL},
-                   (struct span){undo, proposal->reversible ? ROLE_NORMAL : ROLE_WARNING});
-    if (operation->objection != NULL)
-        page_paragraph(
-            page, (struct span){"! ", ROLE_WARNING},
-            (struct span){page_say(page, "Preview only, and not checked by the server: %s.",
-                                   operation->objection),
-                          ROLE_WARNING});
-    else if (!operation->resumed)
-        page_paragraph(
-            page, (struct span){"- ", ROLE_NORMAL},
-            (struct span){page_say(page,
-                                   "The server has confirmed your rights and accepted a dry run. A "
-                                   "backup and %s are saved first.",
-                                   text_count(&page->memory, proposal->logs.count, "log")),
-                          ROLE_NORMAL});
-
-    if (proposal->commands.count > 0)
-        page_blank(page);
-    LIST_EACH (const struct write, write, &proposal->writes) {
-        if (write->verb != VERB_CREATE)
-            continue;
-        const char *note = page_say(page, "By hand, first write the new object to %s.yaml.",
-                                    text_tail(write->path, '/'));
-        page_paragraph(page, (struct span){"# ", ROLE_DIM}, (struct span){note, ROLE_DIM});
-    }
-    add_list(page, "$ ", &proposal->commands, ROLE_DIM);
+    add_safeguards(page, operation);
+    add_commands(page, proposal);
 }
 
 void dialog_steps(struct page *page, const struct operation *operation)
@@ -93,7 +107,7 @@ void dialog_steps(struct page *page, const struct operation *operation)
                                      ROLE_NORMAL});
     }
     if (operation->entry.id != NULL)
-        page_paragraph(page, (struct span){"journal ", ROLE_DIM},
+        page_pasteable(page, (struct span){"journal ", ROLE_DIM},
                        (struct span){operation->entry.folder, ROLE_DIM});
     if (operation->stage == STAGE_WATCHING)
         page_paragraph(page, (struct span){"        ", ROLE_DIM},

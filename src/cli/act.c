@@ -63,7 +63,7 @@ static bool user_confirms(const struct invocation *invocation, const struct oper
 static void print_part(const struct operation *operation,
                        void (*part)(struct page *, const struct operation *))
 {
-    struct page page = {.width = TEXT_WIDTH};
+    struct page page = {.width = TEXT_WIDTH, .printed = true};
     part(&page, operation);
     cli_print_page(&page);
     page_clear(&page);

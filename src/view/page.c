@@ -117,6 +117,14 @@ struct row *page_paragraph(struct page *page, struct span lead, struct span body
     }
 }
 
+void page_pasteable(struct page *page, struct span lead, struct span body)
+{
+    bool no_wrap = page->no_wrap;
+    page->no_wrap |= page->printed;
+    page_paragraph(page, lead, body);
+    page->no_wrap = no_wrap;
+}
+
 void page_link_from(struct page *page, const struct row *first, struct place place)
 {
     for (size_t i = page->rows.count; i-- > 0;) {

@@ -1,6 +1,7 @@
 """What stops a write, who a Plan's owner is, edit-plan, and the journal."""
 
 import json
+import shlex
 import shutil
 
 import pytest
@@ -228,3 +229,13 @@ def test_a_newer_or_broken_entry_is_named_and_the_rest_are_listed(midwatch):
     assert result.returncode == 3
     for words in ("needs a newer midwatch", "broken/entry.json", "recreate-plan"):
         assert words in said(result)
+
+
+def test_a_printed_kubectl_command_can_be_pasted(midwatch, prod):
+    add_plan(prod)
+    midwatch.connect(prod=prod)
+    lines = midwatch.run("do", *PAUSE, "--dry-run", "--context", "prod").stdout.splitlines()
+    (command,) = [shlex.split(line) for line in lines if line.startswith("$ kubectl")]
+    result = prod.kubectl(*command[2:], config=midwatch.home / ".kube" / "config")
+    assert result.returncode == 0, result.stderr
+    assert get_plan(prod)["spec"]["concurrency"] == 0

@@ -78,6 +78,8 @@ struct page {
     bool in_preface;
     /* Long lines are cut, not wrapped. */
     bool no_wrap;
+    /* It is printed, not drawn, so a line that is too long loses nothing. */
+    bool printed;
     int *widths;
 };
 
@@ -95,6 +97,8 @@ void page_blank(struct page *page);
 void page_heading(struct page *page, const char *text);
 /* Wraps the body at the page's width, indented to start after the lead. Returns its first row. */
 struct row *page_paragraph(struct page *page, struct span lead, struct span body);
+/* As that, for a command or a path. Where it is printed it stays one line, which can be pasted. */
+void page_pasteable(struct page *page, struct span lead, struct span body);
 /* Has all the rows from `first` on lead to one place. */
 void page_link_from(struct page *page, const struct row *first, struct place place);
 

@@ -20,7 +20,7 @@ static const struct {
     [OWNER_NOBODY] = {"Nobody recreates it: it has no owner that midwatch knows.", NULL},
     [OWNER_FLEET_CORRECTING] =
         {"Fleet corrects drift here, and recreates it within seconds.",
-         "Fleet corrects drift here and would undo this within seconds; pause its Bundle first"},
+         "Fleet corrects drift here and may undo this within seconds; pause its Bundle first"},
     [OWNER_FLEET] = {"Fleet owns it but does not correct drift now: it comes back only with the "
                      "next sync, which force-sync on its Bundle starts.",
                      NULL},
@@ -67,7 +67,7 @@ const char *owner_objection(struct draft *draft, const struct object *plan)
     enum owner owner = owner_of(draft, plan);
     if (owner == OWNER_FLEET_UNSEEN)
         draft_warn(draft, "Fleet owns this Plan and its Bundle is not in sight. If Fleet corrects "
-                          "drift, it undoes this within seconds.");
+                          "drift, it may undo this within seconds.");
     else if (owner == OWNER_FLEET || owner == OWNER_RANCHER)
         draft_warn(draft,
                    "%s owns this Plan, and may overwrite this the next time that it deploys.",
