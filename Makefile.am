@@ -239,6 +239,10 @@ dist_zsh_DATA = scripts/completion/_midwatch
 install-exec-hook:
 	cd $(DESTDIR)$(bindir) && rm -f kubectl-midwatch && $(LN_S) midwatch$(EXEEXT) kubectl-midwatch
 
+# The demo's Plan is stuck, so the installed program must find an error with no other file at hand.
+installcheck-local:
+	cd / && $(DESTDIR)$(bindir)/kubectl-midwatch check --demo | grep '^error plan-drift'
+
 uninstall-hook:
 	rm -f $(DESTDIR)$(bindir)/kubectl-midwatch
 
