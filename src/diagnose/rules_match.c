@@ -72,7 +72,7 @@ static struct list wrapped_lines(struct arena *arena, const struct log *log)
         MOST_JOINED = 4,
         WIDEST_WRAP = 1000,
         /* Any two lines may be halves of one. More must look wrapped: about equally wide. */
-        NARROWEST_WRAP = 32,
+        NARROWEST_WRAP = 24,
         LONGEST_WORD = 40,
     };
     size_t count = log_count(log);
@@ -106,6 +106,14 @@ static const struct rule *match_joined(const struct rules *rules, struct arena *
     return regex_find(rule->pattern, fold_spaces(arena, start), NULL) ? NULL : rule;
 }
 
+/* Which way the halves belong together is not known, so a harmless reading wins. */
+static bool is_harmless_unspaced(const struct rules *rules, struct arena *arena, const char *source,
+                                 const struct list *before, const char *line)
+{
+    const char *whole = arena_printf(arena, "%s%s", list_join(before, arena, ""), line);
+    return first_match(&rules->harmless, NULL, source, fold_spaces(arena, whole)) != NULL;
+}
+
 const struct rule *rules_match_line(const struct rules *rules, struct arena *arena,
                                     const struct log *log, const char *line, const char **matched)
 {
@@ -125,7 +133,7 @@ const struct rule *rules_match_line(const struct rules *rules, struct arena *are
         const char *start = list_join(&before, arena, joints[i]);
         const char *whole = arena_printf(arena, "%s%s%s", start, joints[i], line);
         rule = match_joined(rules, arena, source, start, whole);
-        if (rule != NULL) {
+        if (rule != NULL && !is_harmless_unspaced(rules, arena, source, &before, line)) {
             *matched = whole;
             return rule;
         }

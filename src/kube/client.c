@@ -83,14 +83,14 @@ static const char *outcome_of(struct call *call, const struct reply *reply)
     return call->launched ? "dropped with its connection" : "not sent: no credential";
 }
 
-static void finish(struct call *call, const struct reply *reply)
+static void finish(struct client *client, struct call *call, const struct reply *reply)
 {
     trace(call, outcome_of(call, reply));
     if (reply->status == 401)
-        login_rejected(call->client->login, call->credential_serial);
+        login_rejected(client->login, call->credential_serial);
 
     detach(call);
-    list_remove(&call->client->calls, call);
+    list_remove(&client->calls, call);
     call->spec.done(call->spec.owner, reply);
     release(call);
 }
@@ -104,7 +104,7 @@ static void collect_finished(struct client *client)
         struct call *call = private;
         struct reply reply = transfer_reply(&call->memory, &call->transfer, message->data.result,
                                             buffer_text(&call->body));
-        finish(call, &reply);
+        finish(client, call, &reply);
     }
 }
 
@@ -166,6 +166,7 @@ static void close_multi(struct client *client)
     loop_cancel(client->loop, &client->curl_timer);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the prototype. */
 static size_t take_header(char *bytes, size_t size, size_t count, void *owner)
 {
     struct call *call = owner;
@@ -250,7 +251,7 @@ static void dispatch(void *owner)
     if (first_call(client, is_waiting) != NULL)
         launch_waiting(client);
     for (struct call *call; (call = first_call(client, has_failed)) != NULL;)
-        finish(call, &(struct reply){.body = "", .problem = call->failure});
+        finish(client, call, &(struct reply){.body = "", .problem = call->failure});
 }
 
 static void schedule_dispatch(void *owner)

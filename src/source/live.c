@@ -46,12 +46,17 @@ static struct live_cluster *find_cluster(const struct live *live, const char *na
     return NULL;
 }
 
+static void conclude(struct live *live, struct sending *sending, const struct reply *reply)
+{
+    list_remove(&live->sendings, sending);
+    sending->done(sending->owner, reply);
+    free(sending);
+}
+
 static void on_reply(void *owner, const struct reply *reply)
 {
     struct sending *sending = owner;
-    list_remove(&sending->live->sendings, sending);
-    sending->done(sending->owner, reply);
-    free(sending);
+    conclude(sending->live, sending, reply);
 }
 
 static void live_send(struct source *source, const struct request *request, reply_fn *done,
@@ -92,16 +97,21 @@ static void live_cancel(struct source *source, const void *owner)
     }
 }
 
+static struct sending *first_stranded(const struct live *live)
+{
+    LIST_EACH (struct sending, sending, &live->sendings) {
+        if (!list_has(&live->clusters, sending->cluster))
+            return sending;
+    }
+    return NULL;
+}
+
+/* An owner that is told of its failure may send or cancel others, so the search starts afresh. */
 static void fail_stranded_sendings(struct live *live)
 {
-    for (size_t i = 0; i < live->sendings.count;) {
-        struct sending *sending = live->sendings.items[i++];
-        if (!list_has(&live->clusters, sending->cluster)) {
-            on_reply(sending, &(struct reply){.body = "",
-                                              .problem = "there is no connection to this cluster"});
-            i = 0;
-        }
-    }
+    const struct reply failure = {.body = "", .problem = "there is no connection to this cluster"};
+    for (struct sending *sending; (sending = first_stranded(live)) != NULL;)
+        conclude(live, sending, &failure);
 }
 
 static const struct live_cluster *earlier_twin(const struct live *live,

@@ -14,6 +14,8 @@ void command_act(struct console *console, const char *id)
     }
     if (chosen != NULL)
         acting_begin(console, &chosen->orders, false);
+    else if (console->app->report.pending > 0)
+        console_tell(console, ROLE_WARNING, "Still loading; try again in a moment.");
     else if (id != NULL)
         console_tell(console, ROLE_WARNING, "%s does not apply here.", id);
     else
@@ -43,15 +45,35 @@ void command_list_actions(struct console *console, const struct console_command 
     frame->memory = memory;
 }
 
+static struct list clusters_unseen(struct arena *arena, const struct app *app)
+{
+    struct list names = {0};
+    LIST_EACH (const struct sighting, sighting, &app->report.sightings) {
+        if (sighting->kind != NULL && sight_is_blind(sighting->sight))
+            list_push_new_text(&names, arena, sighting->cluster);
+    }
+    return names;
+}
+
 void command_pause_all(struct console *console, const struct console_command *command)
 {
     struct arena scratch = {0};
     struct list orders = orders_to_pause_all(&scratch, console->app);
+    struct list unseen = clusters_unseen(&scratch, console->app);
+    const char *warning =
+        arena_printf(&scratch, "%s: not all is in sight, so a rollout there may go on",
+                     list_phrase(&unseen, &scratch));
     (void)command;
-    if (orders.count > 0)
+    if (orders.count > 0) {
+        struct acting *acting = &console->acting;
+        if (unseen.count > 0)
+            list_push_new_text(&acting->refusals, &acting->memory, warning);
         acting_begin(console, &orders, true);
-    else
+    } else if (unseen.count > 0) {
+        console_tell(console, ROLE_WARNING, "Nothing to pause; but %s.", warning);
+    } else {
         console_tell(console, ROLE_DIM, "No rollout that can be paused is running.");
+    }
     arena_clear(&scratch);
 }
 

@@ -243,4 +243,5 @@ def test_a_plans_own_window_counts_down(midwatch, tmp_path):
     items[0]["spec"]["window"] = {"days": ["friday"], "startTime": "01:00", "endTime": "04:00"}
     dump = dump_of(tmp_path / "window", items)
     console = midwatch.console("--from", dump, "--now", "2025-05-23T03:15:00Z")
-    assert "window closes in 45m" in console.wait_for("plan/k3s")
+    console.wait_for("window closes in 45m")
+    assert "plan/k3s" in console.screen()

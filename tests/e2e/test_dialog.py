@@ -135,6 +135,14 @@ def test_pause_all_crosses_clusters_and_asks_again_for_a_protected_one(midwatch,
     wait_for(lambda: paces(prod, local) == [0, 0], "both Plans to be paused")
 
 
+def test_pause_all_names_a_cluster_that_it_cannot_see(midwatch, prod, local, plan):
+    midwatch.connect(a=prod, b=local.context("alice"))
+    terminal = open_console(midwatch, "--context", "a", "--context", "b")
+    terminal.wait_gone("syncing")
+    run(terminal, "pause-all")
+    terminal.wait_for("not done: b: not all is in sight")
+
+
 def test_the_menu_acts_and_the_journal_restores(midwatch, prod, plan):
     terminal = open_console(midwatch)
     terminal.keys("a")

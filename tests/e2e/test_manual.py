@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from lab import CHECKOUT, programs
+from lab.acting import WINS, answer
 from lab.incidents import INCIDENTS
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
@@ -49,13 +50,14 @@ def test_each_command_that_is_shown_gets_past_its_arguments(midwatch):
 
 def test_the_man_page_has_every_command_and_flag(midwatch):
     page = (CHECKOUT / "docs" / "midwatch.1").read_text().replace("\\-", "-")
+    plain = re.sub(r"\\f[BIR]", "", page)
     flags = set(
         re.findall(
             r"--[a-z-]+",
             " ".join(re.findall(r"^  (?:-., )?--\S+", "".join(helps(midwatch)), re.MULTILINE)),
         )
     )
-    assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", page)) == flags
+    assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", plain)) == flags
     assert [name for name in offered(midwatch, "") if f"\\fB{name}\\fR" not in page] == []
 
 
@@ -115,10 +117,10 @@ def test_the_wins_incident_can_be_rehearsed(midwatch):
     }
     lab = [CHECKOUT / "scripts" / "python", "-m", "lab.practice", "wins"]
     console = midwatch.terminal(*lab, env={**passed, "MIDWATCH": midwatch.binary}, size=(80, 24))
-    console.wait_for("plan-drift", timeout=150)
+    console.wait_for("f  repair-drift", timeout=150)
+    console.wait_for("prod ● live  local ● live")
     console.keys("f")
-    console.wait_for("Type yes and Enter")
-    console.type("yes\r")
+    answer(console, WINS)
     console.wait_for("healed", timeout=90)
     console.keys("Enter", "q")
     assert console.wait_exit() == 0

@@ -127,7 +127,9 @@ def test_a_replay_shows_at_each_moment_what_the_console_showed(midwatch, prod):
 
     for moment, screen in shown.items():
         replay = midwatch.console("replay", "--at", moment)
-        assert body(replay.wait_for("replay paused")) == body(screen)
+        assert body(replay.wait_for(lambda text: re.search("replay (paused|ended)", text))) == body(
+            screen
+        )
 
 
 def test_a_killed_console_leaves_a_recording_that_opens(midwatch, prod):

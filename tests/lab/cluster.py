@@ -13,9 +13,9 @@ from . import CASES, audit, kubeconfig, loader, programs
 from .api import Api, ApiError
 from .certificates import Authority
 from .crds import Definitions
+from .etcd import Etcd
 from .kubelet import Kubelet
 from .processes import Process, free_port
-from .sweeper import Sweeper
 from .tunnels import ConnectProxy
 from .waiting import wait_for
 
@@ -35,7 +35,7 @@ class Cluster:
         self.has_controllers = controllers
         self.port = free_port()
         self.url = f"https://127.0.0.1:{self.port}"
-        self._etcd_url = f"http://127.0.0.1:{free_port()}"
+        self.etcd = Etcd(free_port())
         self._apiserver = None
 
     def __enter__(self):
@@ -64,7 +64,7 @@ class Cluster:
         self.start()
         self.crds = Definitions(self.api)
         self.crds.restore()
-        self._sweeper = Sweeper(self.api)
+        self._built_in = self.etcd.objects()
         if self.has_controllers:
             cleanup.callback(self._start_controller_manager().kill)
 
@@ -94,7 +94,8 @@ class Cluster:
         """Undo whatever a test did: objects, grants, definitions, logs and outages."""
         self.thaw()
         self.start()
-        self._sweeper.sweep()
+        # A running Job controller may add a pod or an event behind the first pass.
+        wait_for(lambda: self.etcd.keep_only(self._built_in) == 0, "the cluster to empty")
         self.crds.restore()
         self.kubelet.reset()
         self.audit.reset()
@@ -146,7 +147,10 @@ class Cluster:
         )
 
     def _spawn(self, program, options):
-        return Process([programs.find(program), *_flags(options)], self.folder / f"{program}.log")
+        # Collecting garbage less often takes a sixth off their CPU time.
+        env = {"GOGC": "300"}
+        log = self.folder / f"{program}.log"
+        return Process([programs.find(program), *_flags(options)], log, env)
 
     def _file(self, name, text):
         (self.folder / name).write_text(text)
@@ -158,8 +162,8 @@ class Cluster:
             "name": "lab",
             "data-dir": self.folder / "etcd",
             "unsafe-no-fsync": "true",
-            "listen-client-urls": self._etcd_url,
-            "advertise-client-urls": self._etcd_url,
+            "listen-client-urls": self.etcd.url,
+            "advertise-client-urls": self.etcd.url,
             "listen-peer-urls": peer_url,
             "initial-advertise-peer-urls": peer_url,
             "initial-cluster": f"lab={peer_url}",
@@ -189,7 +193,7 @@ class Cluster:
             "egressSelections": [{"name": "cluster", "connection": tunnel}],
         }
         return {
-            "etcd-servers": self._etcd_url,
+            "etcd-servers": self.etcd.url,
             "bind-address": "127.0.0.1",
             "advertise-address": "127.0.0.1",
             "secure-port": self.port,

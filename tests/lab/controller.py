@@ -52,7 +52,7 @@ class Controller:
         if self.binary:
             self._start_binary()
         else:
-            self._stop = StandIn(self._cluster.api, self.settings).stop
+            self._stop = StandIn(self._cluster, self.settings).stop
 
     def stop(self):
         stop, self._stop = self._stop, None

@@ -82,8 +82,9 @@ class Definitions:
             for name, spec in originals().items()
             if name not in current or current[name] != self._pristine.get(name)
         }
-        self.install(changed)
-        self._pristine = self._revisions()
+        if changed:
+            self.install(changed)
+            self._pristine = self._revisions()
 
     def install(self, specs):
         """Create or replace definitions, given as specs by name, and wait until they apply."""

@@ -118,6 +118,7 @@ def _fill_in_required(obj):
     if obj["kind"] == "KubeadmControlPlane" and obj["apiVersion"].endswith("v1beta1"):
         obj["spec"].setdefault("kubeadmConfigSpec", {})
     if obj["kind"] in ("MachineDeployment", "MachineSet") and "cluster.x-k8s" in obj["apiVersion"]:
+        obj["spec"].setdefault("selector", {})
         obj["spec"]["template"]["spec"].setdefault("bootstrap", {})
     if obj["kind"] == "Machine" and "nodeInfo" in obj.get("status", {}):
         obj["status"]["nodeInfo"] = dict.fromkeys(NODE_INFO, "") | obj["status"]["nodeInfo"]

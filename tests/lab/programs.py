@@ -18,6 +18,9 @@ def find(name):
     """Return the program's path, or skip the test with a message that says how to get it."""
     folders = [os.environ.get("KUBEBUILDER_ASSETS"), os.environ.get("PATH"), "/usr/sbin"]
     folders.append(str(_prefix() / "bin"))
+    if name == "kubectl":
+        # One of another release behaves differently, so the API server's own comes first.
+        folders.insert(0, os.path.dirname(find("kube-apiserver")))
     search = os.pathsep.join(filter(None, folders))
     if path := shutil.which(name, path=search):
         return path

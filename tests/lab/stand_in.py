@@ -20,8 +20,10 @@ def _name(obj):
 
 
 class StandIn:
-    def __init__(self, api, settings):
-        self._api = api
+    def __init__(self, cluster, settings):
+        self._api = cluster.api
+        self._etcd = cluster.etcd
+        self._revision = None
         self._settings = settings
         self._namespace = settings.namespace
         self._seen = {}
@@ -35,6 +37,12 @@ class StandIn:
         self._loop.stop()
 
     def _step(self):
+        revision = self._etcd.revision()
+        if revision != self._revision or self._due_plans or self._due_jobs:
+            self._sync()
+            self._revision = revision
+
+    def _sync(self):
         jobs = self._list(JOBS, f"{PREFIX}controller={CONTROLLER}")
         plans, nodes, secrets = self._list(PLANS), self._list("nodes"), self._list("secrets")
         self._due_jobs.update(map(_name, self._changed(jobs)))

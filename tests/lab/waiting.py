@@ -6,6 +6,7 @@ import traceback
 
 TIMEOUT = 30
 INTERVAL = 0.03
+LONGEST_INTERVAL = 0.25
 
 
 def wait_for(condition, what="the condition", timeout=TIMEOUT):
@@ -13,11 +14,13 @@ def wait_for(condition, what="the condition", timeout=TIMEOUT):
 
     `what` may be a function, so that a failure can describe the state at that moment.
     """
-    deadline = time.monotonic() + timeout
+    started = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        waited = time.monotonic() - started
+        if waited > timeout:
             raise AssertionError(f"waited {timeout} s for {what() if callable(what) else what}")
-        time.sleep(INTERVAL)
+        # Looking costs CPU too, so a long wait looks less often.
+        time.sleep(min(INTERVAL + waited / 20, LONGEST_INTERVAL))
     return value
 
 

@@ -60,7 +60,7 @@ void prerequisite_examine(struct survey *survey)
         scene_link(scene, &rollout->ref, &other->ref);
 
     struct finding *blocker = rollout_blocker(other);
-    if (blocker != NULL || (other != NULL && other->state != ROLLOUT_COMPLETE)) {
+    if (other != NULL && (blocker != NULL || other->state != ROLLOUT_COMPLETE)) {
         rollout->note = scene_say(scene, "waits for %s", other->ref.name);
         if (rollout->state == ROLLOUT_PROGRESSING)
             rollout->state = ROLLOUT_WAITING;

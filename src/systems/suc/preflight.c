@@ -288,9 +288,10 @@ static void forecast_plan(struct scene *scene, const struct object *plan, struct
 void suc_preflight(struct scene *scene)
 {
     struct list replaced = {0};
+    /* A file is tried against the first cluster; the others are there to be read. */
+    const struct cluster *first = list_at(&scene->brief->store->clusters, 0);
     LIST_EACH (const struct object, draft, &scene->brief->drafts) {
-        /* A file is tried against the first cluster; the others are there to be read. */
-        if (!is_plan(draft) || scene->cluster != list_at(&scene->brief->store->clusters, 0))
+        if (!is_plan(draft) || first == NULL || scene->cluster != first)
             continue;
         struct object *placed = arena_copy(scene->arena, draft, sizeof *draft);
         placed->ref.cluster = scene->cluster->name;

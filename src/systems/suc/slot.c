@@ -133,6 +133,19 @@ static bool waits_in_prepare(const struct slot *slot)
     return timed_out && got_no_further && rollout_blocker(prerequisite_of(slot->survey)) != NULL;
 }
 
+/* Returns whether it is. */
+static bool blame_if_stuck(struct slot *slot, bool waits)
+{
+    struct cause cause = {0};
+    bool cannot_run =
+        node_stays_down(slot->scene, slot->node, &cause) || cannot_start(slot, &cause);
+    bool failed = !cannot_run && !waits && has_failed(slot, &cause);
+    if (!cannot_run && !failed && !slot_hangs(slot, &cause))
+        return false;
+    slot_blame(slot, &cause, failed);
+    return true;
+}
+
 void slot_examine(struct survey *survey, const struct object *node, struct step *step)
 {
     struct slot slot = {.survey = survey,
@@ -152,7 +165,6 @@ void slot_examine(struct survey *survey, const struct object *node, struct step 
     step->since = slot.running != NULL ? doc_time(slot.running->status, "state.running.startedAt")
                                        : step->started;
 
-    struct cause cause = {0};
     bool waits = waits_in_prepare(&slot);
     if (waits)
         list_push(&survey->waiting, slot.scene->arena, step);
@@ -163,13 +175,7 @@ void slot_examine(struct survey *survey, const struct object *node, struct step 
     } else if (exclusive_rival(slot.scene, slot.live_pod) != NULL) {
         step->note = scene_say(slot.scene, "waits for exclusive Plan %s",
                                exclusive_rival(slot.scene, slot.live_pod)->ref.name);
-    } else if (node_stays_down(slot.scene, node, &cause) || cannot_start(&slot, &cause)) {
-        slot_blame(&slot, &cause, false);
-    } else if (!waits && has_failed(&slot, &cause)) {
-        slot_blame(&slot, &cause, true);
-    } else if (slot_hangs(&slot, &cause)) {
-        slot_blame(&slot, &cause, false);
-    } else {
+    } else if (!blame_if_stuck(&slot, waits)) {
         slot_carry_over(&slot);
         /* A Job is made with no parallelism, and started by the controller's next sync. */
         if (doc_integer(object_at(slot.job, "spec"), "parallelism", 1) == 0)
