@@ -36,6 +36,6 @@ rules:
     matches:
       - 'rename C:\k\wins.exe: The process cannot access the file because it is being used by another process.'
       - "cp: cannot create regular file '/host/usr/local/bin/k3s': Text file busy"
-      - 'E: Could not get lock /var/lib/dpkg/lock-frontend. It is held by process 812'
+      - 'E: Could not get lock /var/lib/apt/lists/lock. It is held by process 812'
     ignores:
       - 'waiting for another process to start'

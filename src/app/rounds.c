@@ -19,6 +19,7 @@ enum {
     IDLE_SECONDS = 60,
     /* While answers are outstanding, verdicts may be passing ones; those are not announced. */
     LONGEST_UNOBSERVED_MS = 3000,
+    LONGEST_SOCKET_REST_MS = 100,
 };
 
 static int64_t leisure_ms(const struct app *app)
@@ -126,6 +127,23 @@ static void remember(struct app *app)
     history_review(app);
 }
 
+static void charge(struct app *app, int64_t started_ms)
+{
+    /* While lists are coming in, each round may ask for the next, so they follow more closely. */
+    bool loading = app->report.pending > 0;
+    app->pace.rest_per_work = loading ? 10 : 30;
+    app->pace.longest_rest_ms = loading ? 400 : 1000;
+    pace_charge(&app->pace, started_ms, clock_ticks());
+
+    /* Waking libcurl costs more than an event does, and where rounds are slow events wait anyway.
+     */
+    int64_t rest_ms = 2 * app->pace.last_work_ms;
+    bool awaits_answers = loading || app->operations.count > 0 || !app->brief.watching;
+    if (rest_ms > LONGEST_SOCKET_REST_MS)
+        rest_ms = LONGEST_SOCKET_REST_MS;
+    loop_set_rest(app->loop, awaits_answers ? 0 : rest_ms);
+}
+
 void rounds_run(void *owner)
 {
     struct app *app = owner;
@@ -142,11 +160,7 @@ void rounds_run(void *owner)
     app->dirty = false;
     loop_cancel(app->loop, &app->derive_timer);
     operations_review(app);
-
-    /* While lists are coming in, each round may ask for the next, so they follow more closely. */
-    app->pace.rest_per_work = app->report.pending > 0 ? 10 : 30;
-    app->pace.longest_rest_ms = app->report.pending > 0 ? 400 : 1000;
-    pace_charge(&app->pace, started_ms, clock_ticks());
+    charge(app, started_ms);
     pass_on_wants(app);
     schedule_next(app);
     app_tell_changed(app);

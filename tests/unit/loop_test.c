@@ -131,12 +131,54 @@ TEST(a_child_that_never_stops_writing_is_cut_off)
     assert_true(strlen(result) < 2 << 20);
 }
 
+static void count_byte(void *owner, int descriptor, int events)
+{
+    char byte = 0;
+    (void)events;
+    *(int *)owner += (int)read(descriptor, &byte, 1);
+}
+
+TEST(a_drained_descriptor_rests_while_keys_are_served)
+{
+    struct loop *loop = loop_new();
+    int network[2];
+    int keyboard[2];
+    int bytes = 0;
+    int keys = 0;
+    assert_int_equal(pipe(network) | pipe(keyboard), 0);
+    loop_watch(loop, network[0], POLLIN, count_byte, &bytes);
+    loop_watch_keys(loop, keyboard[0], count_byte, &keys);
+    loop_set_rest(loop, 1000 * 1000);
+
+    assert_int_equal(write(network[1], "ab", 2), 2);
+    loop_turn(loop);
+    loop_turn(loop);
+    assert_int_equal(bytes, 2);
+    start_ticker(arena, loop, 0);
+    loop_turn(loop);
+
+    assert_int_equal(write(network[1], "c", 1) + write(keyboard[1], "k", 1), 2);
+    loop_turn(loop);
+    assert_int_equal(keys, 1);
+    assert_int_equal(bytes, 2);
+    loop_set_rest(loop, 0);
+    loop_turn(loop);
+    assert_int_equal(bytes, 3);
+
+    loop_free(loop);
+    for (size_t end = 0; end < 2; end++) {
+        close(network[end]);
+        close(keyboard[end]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_timer_may_cancel_another_that_is_due),
         cmocka_unit_test(a_timer_that_arms_itself_ends_the_turn),
         cmocka_unit_test(a_watch_that_is_removed_during_a_turn_is_not_called),
+        cmocka_unit_test(a_drained_descriptor_rests_while_keys_are_served),
         cmocka_unit_test(a_child_gets_its_arguments_input_and_environment_as_they_are),
         cmocka_unit_test(a_child_that_fails_says_how),
         cmocka_unit_test(a_child_that_never_stops_writing_is_cut_off),

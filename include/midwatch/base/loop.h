@@ -33,6 +33,12 @@ void loop_schedule(struct loop *loop, struct timer *timer, int64_t delay_ms);
 void loop_hasten(struct loop *loop, struct timer *timer, int64_t delay_ms);
 void loop_cancel(struct loop *loop, struct timer *timer);
 
+/*
+ * Once all descriptors are drained, they rest this long, so that one wake-up serves many events.
+ * Keys and timers never rest, and what comes after a silence is served at once.
+ */
+void loop_set_rest(struct loop *loop, int64_t rest_ms);
+
 /* Waits for the next descriptor or timer, and runs all that are ready. */
 void loop_turn(struct loop *loop);
 
