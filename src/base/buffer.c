@@ -3,21 +3,36 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    LEAST_GROWTH = 256
+};
+
+/* Returns where the new bytes go. */
+static char *grow(struct buffer *buffer, size_t length)
+{
+    size_t needed = buffer->length + length + 1;
+    if (needed > buffer->capacity) {
+        buffer->capacity = needed + needed / 2 + LEAST_GROWTH;
+        buffer->bytes = memory_resize(buffer->bytes, buffer->capacity);
+    }
+    buffer->length += length;
+    buffer->bytes[buffer->length] = '\0';
+    return buffer->bytes + buffer->length - length;
+}
+
 bool buffer_add(struct buffer *buffer, const void *bytes, size_t length)
 {
     if (buffer->limit > 0 && length > buffer->limit - buffer->length)
         return false;
-
-    size_t needed = buffer->length + length + 1;
-    if (needed > buffer->capacity) {
-        buffer->capacity = needed + needed / 2 + 64;
-        buffer->bytes = memory_resize(buffer->bytes, buffer->capacity);
-    }
+    char *room = grow(buffer, length);
     if (length > 0)
-        memcpy(buffer->bytes + buffer->length, bytes, length);
-    buffer->length += length;
-    buffer->bytes[buffer->length] = '\0';
+        memcpy(room, bytes, length);
     return true;
+}
+
+void *buffer_extend(struct buffer *buffer, size_t length)
+{
+    return memset(grow(buffer, length), 0, length);
 }
 
 bool buffer_add_text(struct buffer *buffer, const char *text)

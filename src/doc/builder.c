@@ -12,33 +12,25 @@ static struct doc *node_at(const struct builder *builder, size_t offset)
     return start;
 }
 
-/* Ends a key or a text with its NUL, and pads to the next node. */
-static void terminate(struct builder *builder)
+/* Returns its body, which is zeroed like the padding, so that equal trees are equal bytes. */
+static char *add_node(struct builder *builder, const char *key, enum doc_type type,
+                      size_t body_size)
 {
-    static const char zeroes[NODE_ALIGNMENT] = {0};
-    size_t length = builder->bytes.length;
-    buffer_add(&builder->bytes, zeroes, node_align(length + 1) - length);
-}
-
-static size_t begin_node(struct builder *builder, const char *key, enum doc_type type)
-{
-    size_t offset = builder->bytes.length;
-    struct doc head = {.key_length = (uint16_t)strnlen(key, UINT16_MAX), .type = (uint8_t)type};
-    buffer_add(&builder->bytes, &head, offsetof(struct doc, key));
-    buffer_add(&builder->bytes, key, head.key_length);
-    terminate(builder);
-    return offset;
-}
-
-static void end_node(struct builder *builder, size_t offset)
-{
-    node_at(builder, offset)->size = (uint32_t)(builder->bytes.length - offset);
+    size_t key_length = strnlen(key, UINT16_MAX);
+    size_t head_size = node_head_size(key_length);
+    struct doc *node = buffer_extend(&builder->bytes, head_size + body_size);
+    node->size = (uint32_t)(head_size + body_size);
+    node->key_length = (uint16_t)key_length;
+    node->type = (uint8_t)type;
+    memcpy(node->key, key, key_length);
+    return (char *)node + head_size;
 }
 
 void builder_open(struct builder *builder, const char *key, enum doc_type container)
 {
     /* Until it is closed, a container's size field remembers the container around it. */
-    size_t offset = begin_node(builder, key, container);
+    size_t offset = builder->bytes.length;
+    add_node(builder, key, container, 0);
     node_at(builder, offset)->size = builder->open;
     builder->open = (uint32_t)offset + 1;
 }
@@ -47,15 +39,13 @@ void builder_close(struct builder *builder)
 {
     size_t offset = builder->open - 1;
     builder->open = node_at(builder, offset)->size;
-    end_node(builder, offset);
+    node_at(builder, offset)->size = (uint32_t)(builder->bytes.length - offset);
 }
 
 void builder_scalar(struct builder *builder, const char *key, enum doc_type type, const char *text)
 {
-    size_t offset = begin_node(builder, key, type);
-    buffer_add_text(&builder->bytes, text);
-    terminate(builder);
-    end_node(builder, offset);
+    size_t size = strlen(text) + 1;
+    memcpy(add_node(builder, key, type, node_align(size)), text, size);
 }
 
 void builder_text(struct builder *builder, const char *key, const char *text)
@@ -87,9 +77,8 @@ void builder_copy(struct builder *builder, const char *key, const struct doc *do
 {
     if (doc == NULL)
         return;
-    size_t offset = begin_node(builder, key, doc_type(doc));
-    buffer_add(&builder->bytes, node_body(doc), doc->size - node_head_size(doc->key_length));
-    end_node(builder, offset);
+    size_t size = doc->size - node_head_size(doc->key_length);
+    memcpy(add_node(builder, key, doc_type(doc), size), node_body(doc), size);
 }
 
 const struct doc *builder_peek(const struct builder *builder, size_t offset)

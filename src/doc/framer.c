@@ -72,12 +72,19 @@ static void close_bracket(struct framer *framer, const char *bracket)
 static const char *skip_string(struct framer *framer, const char *at, const char *end)
 {
     while (at < end) {
-        char byte = *at++;
-        if (framer->escaped) {
-            framer->escaped = false;
-        } else if (byte == '\\') {
-            framer->escaped = true;
-        } else if (byte == '"') {
+        const char *start = at + framer->escaped;
+        const char *quote = memchr(start, '"', (size_t)(end - start));
+        const char *stop = quote != NULL ? quote : end;
+        const char *backslashes = stop;
+        while (backslashes > start && backslashes[-1] == '\\')
+            backslashes--;
+        bool escapes = (stop - backslashes) % 2 == 1;
+
+        framer->escaped = escapes && quote == NULL;
+        if (quote == NULL)
+            return end;
+        at = quote + 1;
+        if (!escapes) {
             framer->in_string = false;
             break;
         }

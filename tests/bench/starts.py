@@ -17,7 +17,17 @@ from collections import Counter
 from lab import kubeconfig, programs
 from lab.servers import Server, cut
 
-from .gauges import SIZE, cpu_percent, cpu_seconds, heading, mebibytes, report, run, seconds_until
+from .gauges import (
+    SIZE,
+    cpu_percent,
+    cpu_seconds,
+    heading,
+    mebibytes,
+    p95,
+    report,
+    run,
+    seconds_until,
+)
 
 LISTS = ["api/v1/nodes", "api/v1/pods", "apis/batch/v1/jobs", "apis/upgrade.cattle.io/v1/plans"]
 RUNS = 5
@@ -97,6 +107,7 @@ def measure_first_keys(midwatch):
         os.close(slave)
     report("midwatch: first frame", statistics.median(frames), "ms")
     report("midwatch: a key's answer while loading, median", statistics.median(answers), "ms")
+    report("midwatch: the same, p95", p95(answers), "ms")
     report(f"midwatch: the same, worst of {len(answers)}", max(answers), "ms")
 
 

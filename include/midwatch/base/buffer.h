@@ -16,6 +16,8 @@ struct buffer {
 
 /* False, with nothing added, if the limit would be passed. */
 bool buffer_add(struct buffer *buffer, const void *bytes, size_t length);
+/* Adds zeroes, whatever the limit, and returns them for the caller to fill. */
+void *buffer_extend(struct buffer *buffer, size_t length);
 bool buffer_add_text(struct buffer *buffer, const char *text);
 bool buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_truncate(struct buffer *buffer, size_t length);
