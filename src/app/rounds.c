@@ -33,7 +33,9 @@ void rounds_request(struct app *app, enum urgency urgency)
     if (urgency == URGENCY_CHATTER && app->dirty && app->derive_timer.armed)
         return;
     int64_t delay_ms = GATHER_MS;
-    if (urgency != URGENCY_PRESSING && app->brief.watching)
+    /* The end of a log that is still being read brings a round anyway. */
+    bool more_to_come = urgency == URGENCY_CHATTER && app->report.pending > 0;
+    if (urgency != URGENCY_PRESSING && (app->brief.watching || more_to_come))
         delay_ms = clock_later(leisure_ms(app), urgency == URGENCY_CHATTER ? CHATTER_MS : 0);
     app->dirty = true;
     loop_hasten(app->loop, &app->derive_timer,

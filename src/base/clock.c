@@ -20,19 +20,23 @@ int64_t clock_ticks(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* In a shape, '9' stands for any digit and 'T' for what may part the date from the time. */
-static bool has_shape(const char *text, const char *shape)
+static bool is_digit(char byte)
 {
-    for (; *shape != '\0'; text++, shape++) {
-        bool fits = *text == *shape;
-        if (*shape == '9')
-            fits = isdigit((unsigned char)*text);
-        else if (*shape == 'T')
-            fits = *text == 'T' || *text == ' ';
-        if (!fits)
-            return false;
-    }
-    return true;
+    return byte >= '0' && byte <= '9';
+}
+
+/* Whether it starts as "12:34" does, with the given separator. */
+static bool has_pairs(const char *text, char separator)
+{
+    return is_digit(text[0]) && is_digit(text[1]) && text[2] == separator && is_digit(text[3]) &&
+           is_digit(text[4]);
+}
+
+static bool has_date_and_time(const char *text)
+{
+    return is_digit(text[0]) && is_digit(text[1]) && has_pairs(text + 2, '-') &&
+           has_pairs(text + 5, '-') && (text[10] == 'T' || text[10] == ' ') &&
+           has_pairs(text + 11, ':') && has_pairs(text + 14, ':');
 }
 
 static int two_digits(const char *text)
@@ -51,8 +55,7 @@ static int64_t days_since_1970(int year, int month, int day)
 
 size_t clock_scan(const char *text, struct instant *instant)
 {
-    static const char shape[] = "9999-99-99T99:99:99";
-    if (!has_shape(text, shape))
+    if (!has_date_and_time(text))
         return 0;
     int year = two_digits(text) * 100 + two_digits(text + 2);
     int month = two_digits(text + 5);
@@ -63,16 +66,16 @@ size_t clock_scan(const char *text, struct instant *instant)
     if (month < 1 || month > 12 || day < 1 || day > 31 || hour > 23 || minute > 59 || second > 60)
         return 0;
 
-    const char *at = text + strlen(shape);
+    const char *at = text + strlen("2025-05-22T15:08:33");
     int32_t nanoseconds = 0;
     if (*at == '.') {
         at++;
-        for (int32_t scale = 100000000; isdigit((unsigned char)*at); scale /= 10)
+        for (int32_t scale = 100000000; is_digit(*at); scale /= 10)
             nanoseconds += scale * (*at++ - '0');
     }
 
     int seconds_today = hour * HOUR + minute * MINUTE + second;
-    if ((*at == '+' || *at == '-') && has_shape(at + 1, "99:99")) {
+    if ((*at == '+' || *at == '-') && has_pairs(at + 1, ':')) {
         int offset = two_digits(at + 1) * HOUR + two_digits(at + 4) * MINUTE;
         seconds_today += *at == '+' ? -offset : offset;
         at += strlen("+00:00");

@@ -5,7 +5,9 @@
 #include <strings.h>
 
 enum {
-    BUCKET_BITS = 13
+    HASH_BITS = 16,
+    BUCKETS = 512,
+    WORD_BITS = 64,
 };
 
 struct keyword {
@@ -17,18 +19,17 @@ struct keyword {
 
 /* Words are filed under their first three bytes. */
 struct keywords {
-    const struct keyword *buckets[1 << BUCKET_BITS];
+    const struct keyword *buckets[BUCKETS];
+    /* A bit for each hash that is in use: small enough to stay in the fastest cache. */
+    uint64_t used[(1 << HASH_BITS) / WORD_BITS];
 };
 
-/* Setting this bit lowers a letter; what it does to other bytes costs a comparison at worst. */
-static uint32_t shift_in(uint32_t window, char byte)
+/* Setting 0x20 lowers a letter; what it does to other bytes costs a comparison at worst. */
+static uint32_t hash_start(const char *text)
 {
-    return (window << 8 | ((unsigned char)byte | 0x20U)) & 0xffffff;
-}
-
-static size_t bucket_of(uint32_t window)
-{
-    return (window * 2654435761U) >> (32 - BUCKET_BITS);
+    const unsigned char *bytes = (const unsigned char *)text;
+    uint32_t start = bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16;
+    return ((start | 0x202020U) * 2654435761U) >> (32 - HASH_BITS);
 }
 
 struct keywords *keywords_new(struct arena *arena)
@@ -38,23 +39,24 @@ struct keywords *keywords_new(struct arena *arena)
 
 void keywords_add(struct keywords *keywords, struct arena *arena, const char *word, const void *tag)
 {
-    uint32_t window = 0;
-    for (size_t i = 0; i < KEYWORD_SHORTEST; i++)
-        window = shift_in(window, word[i]);
+    uint32_t hash = hash_start(word);
+    keywords->used[hash / WORD_BITS] |= (uint64_t)1 << hash % WORD_BITS;
 
-    const struct keyword **bucket = &keywords->buckets[bucket_of(window)];
+    const struct keyword **bucket = &keywords->buckets[hash % BUCKETS];
     struct keyword keyword = {.word = word, .length = strlen(word), .tag = tag, .next = *bucket};
     *bucket = arena_copy(arena, &keyword, sizeof keyword);
 }
 
 void keywords_find(const struct keywords *keywords, const char *text, struct list *tags)
 {
-    uint32_t window = 0;
-    for (size_t end = 1; text[end - 1] != '\0'; end++) {
-        window = shift_in(window, text[end - 1]);
-        const struct keyword *keyword = keywords->buckets[bucket_of(window)];
-        for (; keyword != NULL && end >= KEYWORD_SHORTEST; keyword = keyword->next) {
-            if (strncasecmp(text + end - KEYWORD_SHORTEST, keyword->word, keyword->length) == 0 &&
+    const char *end = text + strlen(text);
+    for (const char *at = text; end - at >= KEYWORD_SHORTEST; at++) {
+        uint32_t hash = hash_start(at);
+        if ((keywords->used[hash / WORD_BITS] >> hash % WORD_BITS & 1) == 0)
+            continue;
+        const struct keyword *keyword = keywords->buckets[hash % BUCKETS];
+        for (; keyword != NULL; keyword = keyword->next) {
+            if (strncasecmp(at, keyword->word, keyword->length) == 0 &&
                 !list_has(tags, keyword->tag))
                 list_push(tags, NULL, keyword->tag);
         }

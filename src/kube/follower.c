@@ -4,9 +4,8 @@
 #include "midwatch/base/text.h"
 #include "midwatch/base/unicode.h"
 #include "midwatch/model/log.h"
-#include "midwatch/model/logtext.h"
-
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     READ_TIMEOUT_MS = 120 * 1000,
@@ -40,9 +39,13 @@ static void take_line(void *owner, char *line, size_t length, bool cut)
              (struct event){.type = EVENT_LOG_GAP,
                             .text = "lines may be missing: the log was rotated during a break"});
 
-    struct event event = {.type = EVENT_LOG_LINE};
-    bool partial = false;
-    event.text = logtext_unstamp(line, &event.time, &partial);
+    /* Until the cursor has moved, no line has had a time before it. */
+    struct event event = {.type = EVENT_LOG_LINE, .text = line};
+    if (follower->cursor.rank > 0) {
+        const char *space = strchr(line, ' ');
+        event.text = space != NULL ? space + 1 : "";
+        event.time = follower->cursor.time.seconds;
+    }
     emit(follower, event);
     if (cut)
         emit(follower, (struct event){.type = EVENT_LOG_GAP, .text = LOG_LINE_CUT});

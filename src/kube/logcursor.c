@@ -1,6 +1,6 @@
 #include "midwatch/kube/logcursor.h"
 
-#include "midwatch/base/map.h"
+#include <string.h>
 
 static bool is_later(struct instant left, struct instant right)
 {
@@ -20,13 +20,14 @@ int64_t logcursor_resume(struct logcursor *cursor)
     return cursor->time.seconds;
 }
 
-static void skip(struct logcursor *cursor, struct instant time, uint64_t hash)
+static void skip(struct logcursor *cursor, struct instant time, const char *line)
 {
     if (!is_same(time, cursor->time))
         return;
     cursor->passed++;
     /* More may come by than were delivered, since the first read can start in their midst. */
-    if (cursor->passed >= cursor->rank && hash == cursor->hash) {
+    if (cursor->passed >= cursor->rank &&
+        strncmp(line, cursor->start, sizeof cursor->start - 1) == 0) {
         cursor->rank = cursor->passed;
         cursor->skipping = false;
     }
@@ -39,16 +40,17 @@ enum logcursor_verdict logcursor_judge(struct logcursor *cursor, const char *lin
     if (clock_scan(line, &time) == 0)
         return cursor->rank > 0 ? LOGCURSOR_SKIP : LOGCURSOR_DELIVER;
 
-    uint64_t hash = map_hash(line);
     bool after_gap = cursor->skipping && is_later(time, cursor->newest);
     if (cursor->skipping && !after_gap) {
-        skip(cursor, time, hash);
+        skip(cursor, time, line);
         return LOGCURSOR_SKIP;
     }
 
     cursor->skipping = false;
     cursor->rank = is_same(time, cursor->time) ? cursor->rank + 1 : 1;
-    cursor->hash = hash;
+    size_t length = strnlen(line, sizeof cursor->start - 1);
+    memcpy(cursor->start, line, length);
+    cursor->start[length] = '\0';
     cursor->time = time;
     if (is_later(time, cursor->newest))
         cursor->newest = time;

@@ -94,7 +94,7 @@ class Midwatch:
         for child in self._children:
             with child:
                 child.kill()
-        for terminal in self._terminals:
+        for terminal in filter(Terminal.is_open, self._terminals):
             output = terminal.raw().decode(errors="replace")
             complaints += [line for line in output.splitlines() if ": runtime error: " in line]
             terminal.close()

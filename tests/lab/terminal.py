@@ -129,8 +129,11 @@ class Terminal:
     def signal(self, number):
         os.kill(self.pid, number)
 
+    def is_open(self):
+        return self._folder.exists()
+
     def close(self):
-        if not self._folder.exists():
+        if not self.is_open():
             return
         atexit.unregister(self.close)
         if self.exit_status is None:

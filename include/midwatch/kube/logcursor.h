@@ -11,7 +11,7 @@
 struct logcursor {
     /* The last line delivered. A coarse clock, as on Windows, gives many lines the same time. */
     struct instant time;
-    uint64_t hash;
+    char start[256];
     /* Its place among the lines with that time, from 1. */
     uint64_t rank;
     /* Lines from two streams may be slightly out of order, so this may be later than `time`. */
