@@ -265,6 +265,19 @@ TEST(sheet_names_the_line_of_each_mistake)
     assert_has(sheet_problem(arena, "inner: {}\n---\ninner: {}\n"), "f:3: a second YAML document");
 }
 
+TEST(emptying_an_array_is_not_misled_by_text_that_looks_like_one)
+{
+    const char *text = "{\"note\":\"\\\"big\\\":[\",\"big\":[[\"]\",\"\\\\\"],2],\"kept\":[3]}";
+    size_t length = strlen(text);
+    const char *emptied = json_empty_array(arena, text, &length, "big");
+    assert_int_equal(length, strlen(emptied));
+    assert_doc(json_try(arena, emptied), "{note: '\"big\":[', big: [], kept: [3]}");
+
+    const char *cut = "{\"big\":[1,";
+    length = strlen(cut);
+    assert_ptr_equal(json_empty_array(arena, cut, &length, "big"), cut);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -272,6 +285,7 @@ int main(void)
         cmocka_unit_test(json_keeps_every_digit),
         cmocka_unit_test(json_loses_no_text_to_an_odd_escape),
         cmocka_unit_test(json_errors_give_the_line_or_the_limit),
+        cmocka_unit_test(emptying_an_array_is_not_misled_by_text_that_looks_like_one),
         cmocka_unit_test(yaml_scalars_keep_their_type),
         cmocka_unit_test(yaml_merges_give_way_to_own_keys_and_earlier_merges),
         cmocka_unit_test(yaml_errors_give_the_line_or_the_limit),
