@@ -26,7 +26,7 @@ const char *entry_target_name(const struct entry *entry)
     return text_tail(text_tail(entry->target, ' '), '/');
 }
 
-const char *journal_folder(struct arena *arena)
+static const char *journal_folder(struct arena *arena)
 {
     return file_resolve(arena, file_state_folder(arena), "journal");
 }

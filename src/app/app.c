@@ -176,7 +176,8 @@ void app_close(struct app *app)
     arena_clear(&app->memory);
 }
 
-bool app_settled(const struct app *app)
+/* Whether all that the rules have asked for has been answered, and the report shows it. */
+static bool app_settled(const struct app *app)
 {
     /* What a recording lacks at this moment will not come by waiting. */
     if (app->playback != NULL)

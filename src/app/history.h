@@ -1,4 +1,5 @@
-/* Carries a cluster's notes and failing logs from one run to the next, by the cluster's identity.
+/*
+ * Carries a cluster's notes and failing logs from one run to the next, by the cluster's identity.
  */
 #ifndef MIDWATCH_APP_HISTORY_H
 #define MIDWATCH_APP_HISTORY_H

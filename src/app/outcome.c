@@ -3,7 +3,8 @@
 #include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"
 
-/* A controller often deletes a new Job and makes it again, which for a moment looks like failure.
+/*
+ * A controller often deletes a new Job and makes it again, which for a moment looks like failure.
  */
 enum {
     FAILURE_SETTLE_MS = 3000

@@ -14,7 +14,8 @@ enum {
     /* Rounds for what is not pressing take this share of the time at most. */
     LEISURE_PER_WORK = 300,
     LONGEST_LEISURE_MS = 15 * 1000,
-    /* Feeds that are no longer wanted are closed by a round, so there is one at least this often.
+    /*
+     * Feeds that are no longer wanted are closed by a round, so there is one at least this often.
      */
     IDLE_SECONDS = 60,
     /* While answers are outstanding, verdicts may be passing ones; those are not announced. */
@@ -137,7 +138,8 @@ static void charge(struct app *app, int64_t started_ms)
     app->pace.longest_rest_ms = loading ? 400 : 1000;
     pace_charge(&app->pace, started_ms, clock_ticks());
 
-    /* Waking libcurl costs more than an event does, and where rounds are slow events wait anyway.
+    /*
+     * Waking libcurl costs more than an event does, and where rounds are slow events wait anyway.
      */
     int64_t rest_ms = 2 * app->pace.last_work_ms;
     bool awaits_answers = loading || app->operations.count > 0 || !app->brief.watching;

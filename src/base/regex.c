@@ -84,12 +84,6 @@ bool regex_find(const struct regex *regex, const char *text, struct regex_span *
     return find(regex, text, strlen(text), 0, span);
 }
 
-bool regex_find_from(const struct regex *regex, const char *text, size_t start,
-                     struct regex_span *span)
-{
-    return find(regex, text, strlen(text), start, span);
-}
-
 bool regex_has_group(const struct regex *regex, const char *name)
 {
     return pcre2_substring_number_from_name(regex->code, (PCRE2_SPTR)name) !=

@@ -47,8 +47,10 @@ static bool user_confirms(const struct invocation *invocation, const struct oper
     if (!isatty(STDIN_FILENO))
         return cli_fail(false, "there is no terminal to confirm on; give --yes or --dry-run");
 
-    /* What was typed before the preview appeared confirms nothing. Nor does a paste, which arrives
-     * in brackets. */
+    /*
+     * What was typed before the preview appeared confirms nothing. Nor does a paste, which arrives
+     * in brackets.
+     */
     cli_print("\nType %s and Enter to go ahead; anything else cancels.", operation->password);
     tcflush(STDIN_FILENO, TCIFLUSH);
     fputs("\033[?2004h> ", stderr);
@@ -132,8 +134,10 @@ static const struct cluster *connect_to(struct app *app, struct invocation *invo
         return NULL;
     }
 
-    /* Without a context that was asked for, the action could be built from less than the user
-     * thinks. */
+    /*
+     * Without a context that was asked for, the action could be built from less than the user
+     * thinks.
+     */
     cli_print_troubles(app);
     LIST_EACH (const struct cluster, other, &app->store.clusters) {
         if (other->sight != SIGHT_LIVE) {

@@ -157,7 +157,8 @@ static void review(void *owner)
     const char *reason = NULL;
     enum verdict verdict = judge(waiting, &scratch, &rollouts, &missing, &reason);
 
-    /* A failure loop keeps asking for new logs, which must not keep a stuck verdict from holding.
+    /*
+     * A failure loop keeps asking for new logs, which must not keep a stuck verdict from holding.
      */
     if (is_passing && waiting->verdict == STUCK)
         verdict = STUCK;

@@ -10,7 +10,8 @@ enum {
     LONGEST_EXCERPT = 200
 };
 
-struct evidence *evidence_new(struct scene *scene, const struct object *object, const char *text)
+static struct evidence *evidence_new(struct scene *scene, const struct object *object,
+                                     const char *text)
 {
     struct evidence *evidence = arena_alloc(scene->arena, sizeof *evidence);
     evidence->source = ref_describe(scene->arena, &object->ref);

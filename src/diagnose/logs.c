@@ -85,7 +85,8 @@ static struct telling find_telling(struct arena *arena, const struct log *log, s
             continue;
         telling.last = line;
 
-        /* Of equals the later wins, and a heavy line far back loses to a lighter one near the end.
+        /*
+         * Of equals the later wins, and a heavy line far back loses to a lighter one near the end.
          */
         int weight = weigh(arena, &decoded);
         bool far_behind =

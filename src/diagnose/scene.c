@@ -243,11 +243,6 @@ const char *scene_limit_text(const struct scene *scene, enum limit limit)
     return scene_say(scene, "no change for %s (limits.%s)", length, limit_name(limit));
 }
 
-const char *scene_age(const struct scene *scene, int64_t since)
-{
-    return clock_format_duration(scene->arena, scene->now - since);
-}
-
 void scene_link(struct scene *scene, const struct ref *from, const struct ref *to)
 {
     struct link link = {.from = *from, .to = *to};

@@ -53,8 +53,10 @@ static void make_patch(struct builder *out, const char *key, const struct doc *f
 {
     builder_open(out, key, DOC_OBJECT);
     DOC_EACH (had, from) {
-        /* All labels are not removed at a stroke, or those that others added meanwhile would go
-         * too. */
+        /*
+         * All labels are not removed at a stroke, or those that others added meanwhile would go
+         * too.
+         */
         bool is_map =
             text_is_any(doc_key(had), "labels|annotations") && doc_type(had) == DOC_OBJECT;
         if (doc_get(to, doc_key(had)) == NULL && is_map)

@@ -246,7 +246,8 @@ const char *json_format(struct arena *arena, const struct doc *doc)
 
 const char *json_format_pretty(struct arena *arena, const struct doc *doc)
 {
-    /* cJSON indents with tabs, which it escapes inside strings, and passes other bytes as they are.
+    /*
+     * cJSON indents with tabs, which it escapes inside strings, and passes other bytes as they are.
      */
     const char *text = print(arena, doc, cJSON_Print);
     struct buffer out = {0};

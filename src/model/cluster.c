@@ -192,7 +192,8 @@ const struct object *cluster_put(struct cluster *cluster, const struct feed *fee
     (*claim)->feed = feed;
     (*claim)->generation = feed->generation;
 
-    /* No change is announced, so whoever has borrowed the old copy must be able to go on with it.
+    /*
+     * No change is announced, so whoever has borrowed the old copy must be able to go on with it.
      */
     if (entry->object != NULL && doc_identical(entry->object->doc, object->doc)) {
         free(object);

@@ -71,13 +71,6 @@ static void deepen_finding(struct arena *arena, void *item)
     finding->key = arena_text_or_null(arena, finding->key);
 }
 
-struct finding *finding_copy(struct arena *arena, const struct finding *finding)
-{
-    struct finding *copy = arena_copy(arena, finding, sizeof *finding);
-    deepen_finding(arena, copy);
-    return copy;
-}
-
 static void deepen_step(struct arena *arena, void *item)
 {
     struct step *step = item;

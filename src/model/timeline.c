@@ -64,7 +64,8 @@ static void free_moment(struct moment *moment)
 
 void timeline_add(struct timeline *timeline, struct moment moment, const struct finding *finding)
 {
-    /* The texts share one block, since an arena for each of thousands of moments would be wasteful.
+    /*
+     * The texts share one block, since an arena for each of thousands of moments would be wasteful.
      */
     bool named = moment.subject.kind != NULL;
     const char **texts[] = {&moment.text, &moment.cluster, &moment.subject.namespace,

@@ -1,7 +1,9 @@
 #include "midwatch/systems/system.h"
 
-/* Each line names the `NAME_system` that the folder NAME defines. Later ones may build on earlier
- * ones. */
+/*
+ * Each line names the `NAME_system` that the folder NAME defines. Later ones may build on earlier
+ * ones.
+ */
 #define SYSTEMS(X)                                                                                 \
     X(nodes)                                                                                       \
     X(suc)                                                                                         \

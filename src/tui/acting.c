@@ -17,7 +17,7 @@ bool acting_is_open(const struct console *console)
     return acting->operation != NULL || acting->editor.app != NULL || acting->asking_for_rest;
 }
 
-bool acting_is_writing(const struct console *console)
+static bool acting_is_writing(const struct console *console)
 {
     return console->acting.operation != NULL && console->acting.operation->stage == STAGE_RUNNING;
 }

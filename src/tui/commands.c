@@ -15,8 +15,10 @@
         .run = command_move_by, .number = (rows), .text = (by_page)                                \
     }
 
-/* Ctrl-A and Ctrl-B belong to screen and tmux, Ctrl-S and Ctrl-Q to flow control. No key writes
- * without a dialog. */
+/*
+ * Ctrl-A and Ctrl-B belong to screen and tmux, Ctrl-S and Ctrl-Q to flow control. No key writes
+ * without a dialog.
+ */
 const struct console_command console_commands[] = {
     {.name = "open",
      .keys = "enter right",

@@ -1,5 +1,7 @@
-/* Everything that the user can ask of the console. Keys, `:` commands, help and hints all come from
- * one table. */
+/*
+ * Everything that the user can ask of the console. Keys, `:` commands, help and hints all come from
+ * one table.
+ */
 #ifndef MIDWATCH_TUI_COMMANDS_H
 #define MIDWATCH_TUI_COMMANDS_H
 

@@ -10,7 +10,8 @@
 
 static const int caught[] = {SIGHUP, SIGINT, SIGTERM, SIGWINCH, SIGTSTP};
 
-/* A handler can reach only what is global, so it writes the number into a pipe that the loop reads.
+/*
+ * A handler can reach only what is global, so it writes the number into a pipe that the loop reads.
  */
 static struct {
     int ends[2];

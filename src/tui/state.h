@@ -94,8 +94,10 @@ struct console {
     int64_t message_until_ms;
 
     struct acting acting;
-    /* Journal entries that the user has been asked to finish, and clusters that were looked at for
-     * them. */
+    /*
+     * Journal entries that the user has been asked to finish, and clusters that were looked at for
+     * them.
+     */
     struct list offered;
     struct status_file status;
     char *title;
@@ -153,7 +155,6 @@ void offers_show(struct page *page, const struct list *offers);
 
 /* acting.c */
 bool acting_is_open(const struct console *console);
-bool acting_is_writing(const struct console *console);
 void acting_begin(struct console *console, const struct list *orders, bool persistent);
 void acting_show(struct console *console, struct operation *operation);
 /* Moves on after a change in the operation, and offers to finish what was cut off. */

@@ -80,8 +80,10 @@ void terminal_send(struct terminal *terminal, const char *sequence)
 
 static SCREEN *open_screen(FILE *input, struct error *error)
 {
-    /* Over SSH, the far end often lacks the entry for a newer terminal; nearly all of them speak
-     * xterm. */
+    /*
+     * Over SSH, the far end often lacks the entry for a newer terminal; nearly all of them speak
+     * xterm.
+     */
     const char *given = text_or(getenv("TERM"), "");
     const char *const names[] = {given, "xterm-256color", "xterm", "vt100"};
     for (size_t i = 0; i < COUNT_OF(names) && !text_is(given, "dumb"); i++) {

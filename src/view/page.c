@@ -152,8 +152,10 @@ static void narrow(struct page *page, size_t column, int least)
         page->widths[column] -= excess < spare ? excess : spare;
 }
 
-/* A column that is empty in every row is left out. What does not fit is narrowed, then dropped from
- * the right. */
+/*
+ * A column that is empty in every row is left out. What does not fit is narrowed, then dropped from
+ * the right.
+ */
 static void lay_out(struct page *page)
 {
     enum {

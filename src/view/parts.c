@@ -45,8 +45,10 @@ const char *part_bar(struct page *page, const struct rollout *rollout, int width
         active += step->state == STEP_ACTIVE;
     }
 
-    /* Rounded so that one failed node in thousands still shows, and an unfinished bar is never
-     * full. */
+    /*
+     * Rounded so that one failed node in thousands still shows, and an unfinished bar is never
+     * full.
+     */
     int64_t total = rollout->total > 0 ? rollout->total : 1;
     int64_t failed_cells = ((int64_t)failed * width + total - 1) / total;
     int64_t done_cells = (int64_t)rollout->done * width / total;

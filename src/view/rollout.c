@@ -12,7 +12,8 @@ static void flush_run(struct page *page, struct row *row, struct buffer *run, en
     buffer_clear(run);
 }
 
-/* One cell for each node. Where they do not all fit, each cell shows the worst of its neighbours.
+/*
+ * One cell for each node. Where they do not all fit, each cell shows the worst of its neighbours.
  */
 static void add_map(struct page *page, const struct rollout *rollout, size_t most_rows)
 {

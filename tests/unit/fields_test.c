@@ -1,4 +1,5 @@
-/* Every system gets its objects with each kept field in turn missing, null and of the wrong type.
+/*
+ * Every system gets its objects with each kept field in turn missing, null and of the wrong type.
  */
 #include "unit.h"
 

@@ -2,7 +2,8 @@
 
 #include "midwatch/kube/logcursor.h"
 
-/* Reads lines written as "SECONDS:TEXT". Returns those delivered, with "!" before one after a gap.
+/*
+ * Reads lines written as "SECONDS:TEXT". Returns those delivered, with "!" before one after a gap.
  */
 static const char *read_log(struct arena *arena, struct logcursor *cursor, const char *log)
 {

@@ -90,7 +90,8 @@ struct draft {
     struct proposal proposal;
 };
 
-/* Runs `prepare`, then has the server confirm the rights for each write and accept it as a dry run.
+/*
+ * Runs `prepare`, then has the server confirm the rights for each write and accept it as a dry run.
  */
 void draft_run(struct draft *draft);
 const char *draft_request_key(struct arena *arena, const struct request *request);
@@ -125,7 +126,8 @@ struct write *draft_add(struct draft *draft, struct write write);
 /* Adds the differences to the proposal, with credentials masked. */
 void draft_show_changes(struct draft *draft, const struct doc *before, const struct doc *after);
 
-/* A patch for one label or annotation, added to `patch`, which may be NULL. A NULL value removes.
+/*
+ * A patch for one label or annotation, added to `patch`, which may be NULL. A NULL value removes.
  */
 const struct doc *draft_metadata_patch(struct draft *draft, const struct doc *patch,
                                        const char *section, const char *key, const char *value);

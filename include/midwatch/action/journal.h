@@ -33,8 +33,6 @@ struct entry {
 /* The last part of its target: the name of the object, or of the cluster. */
 const char *entry_target_name(const struct entry *entry);
 
-const char *journal_folder(struct arena *arena);
-
 /* Makes the entry's folder and puts the backup, the logs and the entry on the disk. */
 bool journal_begin(struct arena *arena, struct entry *entry, const struct list *logs,
                    struct error *error);

@@ -1,4 +1,5 @@
-/* One step of an action. Steps are plain data: the journal holds them, and recovery runs them on.
+/*
+ * One step of an action. Steps are plain data: the journal holds them, and recovery runs them on.
  */
 #ifndef MIDWATCH_ACTION_WRITE_H
 #define MIDWATCH_ACTION_WRITE_H

@@ -85,8 +85,6 @@ bool app_open(struct app *app, const struct app_options *options, struct error *
 void app_close(struct app *app);
 
 int64_t app_now(const struct app *app);
-/* Whether all that the rules have asked for has been answered, and the report shows it. */
-bool app_settled(const struct app *app);
 /* Runs the loop until `done`, or until the time is up: false then. No limit if it is 0. */
 bool app_run_until(struct app *app, bool (*done)(const void *subject), const void *subject,
                    int64_t timeout_ms);

@@ -1,4 +1,5 @@
-/* One action from the key press to its outcome. The console and `midwatch do` both come this way.
+/*
+ * One action from the key press to its outcome. The console and `midwatch do` both come this way.
  */
 #ifndef MIDWATCH_APP_OPERATION_H
 #define MIDWATCH_APP_OPERATION_H
@@ -25,8 +26,10 @@ struct operation {
     struct proposal proposal;
     /* Why it can be previewed but not run, or NULL. */
     const char *objection;
-    /* Once ended: "refused", "failed", "interrupted", "done", "healed", "still failing" or
-     * "unknown". */
+    /*
+     * Once ended: "refused", "failed", "interrupted", "done", "healed", "still failing" or
+     * "unknown".
+     */
     const char *outcome;
     const char *detail;
     /* Has an id once it is on the disk. */
@@ -73,7 +76,8 @@ void operation_free(struct operation *operation);
 
 /* Passes the gate, writes the journal and starts. The outcome is awaited for `watch_ms`. */
 void operation_run(struct operation *operation, int64_t watch_ms);
-/* For a proposal that has waited on a user: runs it if preparing it afresh gives the same writes.
+/*
+ * For a proposal that has waited on a user: runs it if preparing it afresh gives the same writes.
  */
 void operation_confirm(struct operation *operation, int64_t watch_ms);
 bool operation_succeeded(const struct operation *operation);

@@ -13,7 +13,8 @@ struct status_file {
     int descriptor;
 };
 
-/* Starts from a zeroed struct. Failures are ignored: the status bar then asks the clusters itself.
+/*
+ * Starts from a zeroed struct. Failures are ignored: the status bar then asks the clusters itself.
  */
 void status_publish(struct status_file *file, const struct app *app);
 void status_withdraw(struct status_file *file);

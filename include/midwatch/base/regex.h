@@ -20,8 +20,6 @@ void regex_free(struct regex *regex);
 
 /* A match that runs into the bound counts as none. `span` may be NULL. */
 bool regex_find(const struct regex *regex, const char *text, struct regex_span *span);
-bool regex_find_from(const struct regex *regex, const char *text, size_t start,
-                     struct regex_span *span);
 
 bool regex_has_group(const struct regex *regex, const char *name);
 /* A named group of the match just found in text; "" if it took no part. */

@@ -45,7 +45,8 @@ struct context_policy {
     const char *colour;
 };
 
-/* A missing file gives the defaults. `folder` is NULL for the usual one. Clear it even on failure.
+/*
+ * A missing file gives the defaults. `folder` is NULL for the usual one. Clear it even on failure.
  */
 bool config_load(struct config *config, const char *folder, struct error *error);
 void config_clear(struct config *config);

@@ -32,7 +32,6 @@ struct cause {
     bool predicted;
 };
 
-struct evidence *evidence_new(struct scene *scene, const struct object *object, const char *text);
 void cause_cite(struct scene *scene, struct cause *cause, const struct object *object,
                 const char *format, ...) PRINTF_LIKE(4, 5);
 /* These two do nothing for NULL. */

@@ -32,7 +32,8 @@ void rules_free(struct rules *rules);
 
 /* NULL past the end, and for LOG_NO_RULE. */
 const struct rule *rules_at(const struct rules *rules, int index);
-/* Of struct doc: one entry for each Windows build, with the user's fields over the built-in ones.
+/*
+ * Of struct doc: one entry for each Windows build, with the user's fields over the built-in ones.
  */
 const struct list *rules_windows(const struct rules *rules);
 
@@ -47,7 +48,8 @@ const struct rule *rules_match_line(const struct rules *rules, struct arena *are
 
 /* The rule's cause, with {name} and {name|fallback} filled in from the message. */
 const char *rule_explain(const struct rule *rule, struct arena *arena, const char *message);
-/* Runs the rule's samples through all the rules. Returns the first that comes out wrong, or NULL.
+/*
+ * Runs the rule's samples through all the rules. Returns the first that comes out wrong, or NULL.
  */
 const struct doc *rules_failing_sample(const struct rules *rules, const struct rule *rule);
 

@@ -77,8 +77,6 @@ bool scene_overdue(struct scene *scene, int64_t since, enum limit limit);
 bool scene_past(struct scene *scene, int64_t deadline);
 /* "for more than 5m (limit drain)", to say which rule fired. */
 const char *scene_limit_text(const struct scene *scene, enum limit limit);
-/* How long ago, as "52m". */
-const char *scene_age(const struct scene *scene, int64_t since);
 
 const char *scene_say(const struct scene *scene, const char *format, ...) PRINTF_LIKE(2, 3);
 void scene_link(struct scene *scene, const struct ref *from, const struct ref *to);

@@ -25,7 +25,8 @@ const struct kind *catalog_by_type(const struct catalog *catalog, const char *ap
                                    const char *name);
 /* By what kind_resource gives. */
 const struct kind *catalog_by_resource(const struct catalog *catalog, const char *resource);
-/* Whether a user who writes `word` may mean this kind: "plan", "Plans", "plans.upgrade.cattle.io".
+/*
+ * Whether a user who writes `word` may mean this kind: "plan", "Plans", "plans.upgrade.cattle.io".
  */
 bool catalog_word_means(const char *word, const struct kind *kind);
 

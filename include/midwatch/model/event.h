@@ -83,8 +83,10 @@ struct reply {
     const char *body;
     /* The body parsed, raw; NULL if it is not JSON. */
     const struct doc *raw;
-    /* An error that Kubernetes itself gave. A proxy's 404 is not one, and says nothing of an
-     * object. */
+    /*
+     * An error that Kubernetes itself gave. A proxy's 404 is not one, and says nothing of an
+     * object.
+     */
     bool from_api;
     /* NULL on success. */
     const char *problem;

@@ -15,7 +15,8 @@ bool node_is_windows(const struct object *node);
 bool node_is_control_plane(const struct object *node);
 const char *node_version(const struct object *node);
 
-/* The control-plane node with the oldest kubelet, which stands for the oldest API server; or NULL.
+/*
+ * The control-plane node with the oldest kubelet, which stands for the oldest API server; or NULL.
  */
 const struct object *nodes_oldest_server(const struct list *nodes);
 /* How many minor versions a kubelet of this one may be behind the API server. */

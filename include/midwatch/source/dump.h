@@ -1,4 +1,5 @@
-/* The source that reads files, folders and archives. Its clock stands still, and it cannot write.
+/*
+ * The source that reads files, folders and archives. Its clock stands still, and it cannot write.
  */
 #ifndef MIDWATCH_SOURCE_DUMP_H
 #define MIDWATCH_SOURCE_DUMP_H

@@ -7,7 +7,8 @@
 /* On Jobs and their pods. */
 #define SUC_PLAN_LABEL "upgrade.cattle.io/plan"
 #define SUC_NODE_LABEL "upgrade.cattle.io/node"
-/* With a Plan's name after it, a Node's label for the hash that it has been given, or "disabled".
+/*
+ * With a Plan's name after it, a Node's label for the hash that it has been given, or "disabled".
  */
 #define SUC_DONE_PREFIX "plan.upgrade.cattle.io/"
 

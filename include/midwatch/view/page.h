@@ -1,5 +1,7 @@
-/* A screenful as data: rows of styled text, with no terminal. All text is made harmless on the way
- * in. */
+/*
+ * A screenful as data: rows of styled text, with no terminal. All text is made harmless on the way
+ * in.
+ */
 #ifndef MIDWATCH_VIEW_PAGE_H
 #define MIDWATCH_VIEW_PAGE_H
 

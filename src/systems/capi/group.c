@@ -192,7 +192,8 @@ static bool is_held(struct group *group, struct cause *cause)
     if (condition == NULL && event == NULL)
         return false;
 
-    /* The same things are said while each new Machine boots, so the wait is counted from the last.
+    /*
+     * The same things are said while each new Machine boots, so the wait is counted from the last.
      */
     int64_t since = condition != NULL ? condition_time(condition) : event_first_time(event);
     *cause = (struct cause){.since = clock_later(since, group->last_move),

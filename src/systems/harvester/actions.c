@@ -144,7 +144,8 @@ static void prepare(struct draft *draft, bool placing)
         draft_refuse(draft, "upgrade %s is running and needs the files; it removes them itself",
                      latest->object->ref.name);
 
-    /* One name for both verbs, so that two runs cannot overlap; a new version, so that each runs.
+    /*
+     * One name for both verbs, so that two runs cannot overlap; a new version, so that each runs.
      */
     struct ref plan = {cluster->name, &kind_plan, controller_namespace(draft, cluster),
                        "midwatch-skip-files"};

@@ -5,7 +5,8 @@
 #include "midwatch/systems/capi.h"
 #include "midwatch/systems/suc.h"
 
-/* On a Node: "placed TIME" or "removed TIME", written when midwatch's own Plan has succeeded there.
+/*
+ * On a Node: "placed TIME" or "removed TIME", written when midwatch's own Plan has succeeded there.
  */
 #define SKIP_FILES_ANNOTATION "midwatch.cattle.io/skip-files"
 
@@ -28,7 +29,6 @@ struct upgrade {
     bool upgrading_nodes;
 };
 
-struct upgrade upgrade_read(const struct object *object);
 /* Of struct upgrade, oldest first. */
 struct list upgrades_in(struct arena *arena, const struct cluster *cluster);
 

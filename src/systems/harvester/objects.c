@@ -36,7 +36,7 @@ static void read_upgrade_plan(const struct object *object, struct upgrade *upgra
             clock_later(upgrade->since, doc_time(transition, "phaseTransitionTimestamp"));
 }
 
-struct upgrade upgrade_read(const struct object *object)
+static struct upgrade upgrade_read(const struct object *object)
 {
     struct upgrade upgrade = {.object = object, .failure = ""};
     if (object->ref.kind == &kind_upgrade)

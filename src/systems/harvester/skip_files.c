@@ -68,8 +68,10 @@ enum skip_state skip_state_of(struct arena *arena, const struct list *upgrades,
     if (text_starts(own, "placed") && own_time > last_removal)
         return SKIP_PLACED;
     LIST_EACH (const char, name, &placed) {
-        /* A later removal takes an earlier upgrade's files too. Two that are gone cannot be
-         * ordered. */
+        /*
+         * A later removal takes an earlier upgrade's files too. Two that are gone cannot be
+         * ordered.
+         */
         if (!list_has_text(&removed, name) && last_removal <= time_of(upgrades, name)) {
             *upgrade_name = name;
             return SKIP_PLACED;

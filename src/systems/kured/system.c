@@ -7,8 +7,10 @@
 #include "midwatch/model/workload.h"
 #include "midwatch/systems/system.h"
 
-/* Both are set, with --annotate-nodes, when a reboot is found to be needed. The first is removed
- * after it. */
+/*
+ * Both are set, with --annotate-nodes, when a reboot is found to be needed. The first is removed
+ * after it.
+ */
 #define PENDING "weave.works/kured-reboot-in-progress"
 #define LAST_NEEDED "weave.works/kured-most-recent-reboot-needed"
 #define CHART_LABEL "app.kubernetes.io/name"

@@ -80,7 +80,8 @@ static void note_failure(struct reading *reading, const char *subject, const str
         map_put(&reading->account->failures, scene->arena, subject, failure);
     }
 
-    /* One failure may give two records: the command's own, which says more, then the reconciler's.
+    /*
+     * One failure may give two records: the command's own, which says more, then the reconciler's.
      */
     bool echo = text_is(doc_text(decoded->record, "msg"), "Reconciler error") &&
                 failure->line != NULL && line->number == failure->line->number + 1 &&
@@ -231,8 +232,10 @@ bool windows_node_examine(struct scene *scene, const struct operator_account *ac
     if (node_stays_down(scene, node, cause))
         return true;
 
-    /* Its drain has no timeout and logs no error, so a pod that a budget holds is the likeliest
-     * cause. */
+    /*
+     * Its drain has no timeout and logs no error, so a pod that a budget holds is the likeliest
+     * cause.
+     */
     cause_cite(scene, cause, node, "cordoned since %s; version %s, desired-version %s",
                clock_format(scene->arena, cause->since), text_or(version, "(none)"),
                text_or(desired, "(none)"));

@@ -239,7 +239,8 @@ static void count_progress(struct rollout *rollout, const struct object *pool)
     rollout->total = object_count(pool, "status.machineCount", 0);
     rollout->done = object_count(pool, "status.updatedMachineCount", 0);
 
-    /* A node counts as updated before it is back in service. Only in mid-update does that matter.
+    /*
+     * A node counts as updated before it is back in service. Only in mid-update does that matter.
      */
     if (rollout->done < rollout->total)
         rollout->done = object_count(pool, "status.readyMachineCount", rollout->done);

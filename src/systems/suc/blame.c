@@ -55,7 +55,8 @@ static const char *suggested_actions(const struct cause *cause, bool job_is_over
 struct finding *slot_blame(struct slot *slot, struct cause *cause, bool from_failure)
 {
     const struct doc *note = recall(slot->survey, slot->step->name);
-    /* A retry that shows the fault which ended the last try is not given the benefit of the doubt.
+    /*
+     * A retry that shows the fault which ended the last try is not given the benefit of the doubt.
      */
     if (doc_true(note, "failed") && text_is(doc_text(note, "id"), cause->id)) {
         cause->severity = SEVERITY_ERROR;

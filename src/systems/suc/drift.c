@@ -161,7 +161,8 @@ static const char *summarise(struct scene *scene, const struct list *drift,
     return scene_say(scene, "The Plan differs from its Bundle in %s", fields);
 }
 
-/* The fix leaves the hash as it is, so whoever was labelled to get things moving stays unupgraded.
+/*
+ * The fix leaves the hash as it is, so whoever was labelled to get things moving stays unupgraded.
  */
 static void tell_of_done_nodes(struct scene *scene, const struct rollout *rollout,
                                struct finding *finding, const struct list *paths)

@@ -58,7 +58,8 @@ void plan_warn_of_new_hash(struct draft *draft, const struct doc *live, const st
     }
 }
 
-void plan_tell_done_nodes(struct draft *draft)
+/* Warns of nodes that are marked done, which a repaired Plan does not run on again. */
+static void plan_tell_done_nodes(struct draft *draft)
 {
     const struct rollout *rollout = report_rollout(draft->report, &draft->order->target);
     struct list done = {0};
@@ -74,7 +75,8 @@ void plan_tell_done_nodes(struct draft *draft)
                       list_phrase(&done, draft->arena));
 }
 
-const struct doc *plan_with_secret_paths(struct arena *arena, const struct doc *spec)
+/* From v0.15.3 the schema demands a `path` on each Secret, which older manifests lack. */
+static const struct doc *plan_with_secret_paths(struct arena *arena, const struct doc *spec)
 {
     if (doc_type(doc_at(spec, "secrets")) != DOC_ARRAY)
         return spec;

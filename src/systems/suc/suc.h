@@ -6,8 +6,10 @@
 #include "midwatch/systems/suc.h"
 
 #define DISABLED "disabled"
-/* The controller copies a Plan's annotations to its Jobs, restarting them, unless the key holds
- * "cattle.io/". */
+/*
+ * The controller copies a Plan's annotations to its Jobs, restarting them, unless the key holds
+ * "cattle.io/".
+ */
 #define PAUSED_ANNOTATION "midwatch.cattle.io/paused-concurrency"
 #define RETRY_ANNOTATION "midwatch.cattle.io/retry"
 #define MARKED_DONE_ANNOTATION "midwatch.cattle.io/marked-done"
@@ -132,10 +134,6 @@ const char *owner_objection(struct draft *draft, const struct object *plan);
 void plan_tell_jobs_ended(struct draft *draft);
 /* Warns if the Plan's new spec gives it a new hash. */
 void plan_warn_of_new_hash(struct draft *draft, const struct doc *live, const struct doc *spec);
-/* Warns of nodes that are marked done, which a repaired Plan does not run on again. */
-void plan_tell_done_nodes(struct draft *draft);
-/* From v0.15.3 the schema demands a `path` on each Secret, which older manifests lack. */
-const struct doc *plan_with_secret_paths(struct arena *arena, const struct doc *spec);
 
 extern const struct action action_recreate_plan, action_repair_drift, action_fix_windows_context,
     action_delete_plan, action_edit_plan, action_pause_plan, action_resume_plan;

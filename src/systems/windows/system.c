@@ -150,8 +150,10 @@ static void examine_pod(struct scene *scene, const struct object *pod, const str
     }
 }
 
-/* A patch keeps a host's build, so it is tried on the hosts of that build; on all, if there are
- * none. */
+/*
+ * A patch keeps a host's build, so it is tried on the hosts of that build; on all, if there are
+ * none.
+ */
 static bool would_be_patched(const struct scene *scene, const struct list *hosts,
                              const struct object *node)
 {
