@@ -32,6 +32,7 @@ libmidwatch_a_SOURCES = \
     src/app/outcome.c \
     src/app/playback.c \
     src/app/recorder.c \
+    src/app/revisions.c \
     src/app/rounds.c \
     src/app/status.c \
     src/base/arena.c \
@@ -105,6 +106,7 @@ libmidwatch_a_SOURCES = \
     src/model/catalog.c \
     src/model/cluster.c \
     src/model/feed.c \
+    src/model/index.c \
     src/model/kind.c \
     src/model/log.c \
     src/model/logtext.c \
@@ -160,8 +162,10 @@ libmidwatch_a_SOURCES = \
     src/systems/openshift/pools.c \
     src/systems/openshift/system.c \
     src/systems/registry.c \
+    src/systems/revise.c \
     src/systems/suc/between.c \
     src/systems/suc/blame.c \
+    src/systems/suc/changes.c \
     src/systems/suc/completion.c \
     src/systems/suc/controller.c \
     src/systems/suc/drift.c \

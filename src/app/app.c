@@ -123,6 +123,7 @@ bool app_open(struct app *app, const struct app_options *options, struct error *
                         .opened = clock_now(),
                         .fixed_now = options->now,
                         .derive_timer = {.fire = rounds_run, .owner = app},
+                        .wants_timer = {.fire = rounds_pass_on_wants, .owner = app},
                         .last_observed_ms = clock_ticks()};
     catalog_init(&app->catalog);
     for (const struct system *const *system = systems; *system != NULL; system++)

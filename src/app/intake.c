@@ -3,28 +3,69 @@
 #include "history.h"
 #include "midwatch/base/text.h"
 #include "midwatch/diagnose/notes.h"
+#include "midwatch/systems/revise.h"
 #include "recorder.h"
+#include "revisions.h"
 #include "rounds.h"
 
-/* Returns whether what can be seen has changed. */
-static bool take_object(struct app *app, struct cluster *cluster, const struct event *event,
-                        enum urgency *urgency)
+/* What an event has done to the store. */
+struct change {
+    bool happened;
+    enum urgency urgency;
+    /* If set, it is about `nodes` and nothing else. */
+    bool is_narrow;
+    struct list nodes;
+    struct arena memory;
+};
+
+/* Before the store takes the change, since that frees what was there. */
+static void narrow(const struct app *app, const struct cluster *cluster, const struct feed *feed,
+                   const struct object *before, const struct object *after, struct change *change)
+{
+    change->is_narrow = feed->sight == SIGHT_LIVE && revisions_are_on(app, cluster) &&
+                        systems_narrow(&change->memory, before, after, &change->nodes);
+}
+
+static void take_object(struct app *app, struct cluster *cluster, const struct event *event,
+                        struct change *change)
 {
     const struct kind *kind = event->query->kind;
     struct object *object =
         catalog_admit(&app->catalog, cluster->name, kind, event->api_version, event->raw);
     if (object == NULL)
-        return false;
+        return;
+    const struct feed *feed = cluster_feed(cluster, event->query);
     const struct object *before =
         cluster_find(cluster, kind, object->ref.namespace, object->ref.name);
-    if (!catalog_change_presses(&app->catalog, before, object))
-        *urgency = URGENCY_MINOR;
+    if (catalog_change_presses(&app->catalog, before, object))
+        narrow(app, cluster, feed, before, object, change);
+    else
+        change->urgency = URGENCY_MINOR;
 
-    const struct object *changed =
-        cluster_put(cluster, cluster_feed(cluster, event->query), object);
+    const struct object *changed = cluster_put(cluster, feed, object);
     if (changed != NULL)
         record_object(recorder_pen(app), event->query, changed);
-    return changed != NULL;
+    change->happened = changed != NULL;
+}
+
+static void foresee_removal(const struct app *app, struct cluster *cluster,
+                            const struct event *event, struct change *change)
+{
+    const struct object *before =
+        cluster_find(cluster, event->query->kind, doc_text(event->raw, "metadata.namespace"),
+                     doc_text(event->raw, "metadata.name"));
+    if (before != NULL)
+        narrow(app, cluster, cluster_feed(cluster, event->query), before, NULL, change);
+}
+
+/* That a log which no verdict waits for has been read is no news; a line that matters is. */
+static bool is_routine_log_event(const struct app *app, struct cluster *cluster,
+                                 const struct event *event)
+{
+    if (event->type != EVENT_LOG_STATE)
+        return event->type == EVENT_LOG_BEGIN;
+    return event->sight == SIGHT_LIVE && app->report.pending == 0 &&
+           store_log(cluster, event->log)->sight == SIGHT_SYNCING && revisions_are_on(app, cluster);
 }
 
 /* A key's lines come one at a time, and only the first and last say what they are. */
@@ -104,26 +145,43 @@ static bool take_other(struct app *app, struct cluster *cluster, const struct ev
     return changed;
 }
 
+static void apply(struct app *app, struct cluster *cluster, const struct event *event,
+                  struct change *change)
+{
+    if (event->type == EVENT_UPSERT) {
+        take_object(app, cluster, event, change);
+    } else {
+        if (event->type == EVENT_DELETE)
+            foresee_removal(app, cluster, event, change);
+        if (is_routine_log_event(app, cluster, event))
+            change->urgency = URGENCY_MINOR;
+        change->happened = take_other(app, cluster, event);
+    }
+    if (change->happened && event->query != NULL && event->query->kind == &kind_note)
+        cluster->note_changes++;
+}
+
 void intake_take(void *owner, const struct event *event)
 {
     struct app *app = owner;
     struct cluster *cluster = store_cluster(&app->store, event->cluster);
-    if (event->type == EVENT_LOG_LINE) {
-        if (cluster != NULL)
-            rounds_request(app,
-                           take_line(app, cluster, event) ? URGENCY_PRESSING : URGENCY_CHATTER);
-        app_tell_changed(app);
-        return;
+    struct change change = {.urgency = URGENCY_PRESSING};
+    if (cluster == NULL) {
+        change.happened = take_other(app, NULL, event);
+    } else if (event->type == EVENT_LOG_LINE) {
+        change.happened = true;
+        change.urgency = take_line(app, cluster, event) ? URGENCY_PRESSING : URGENCY_CHATTER;
+    } else {
+        apply(app, cluster, event, &change);
     }
 
-    enum urgency urgency = event->type == EVENT_LOG_BEGIN ? URGENCY_MINOR : URGENCY_PRESSING;
-    bool changed = event->type == EVENT_UPSERT
-                       ? cluster != NULL && take_object(app, cluster, event, &urgency)
-                       : take_other(app, cluster, event);
-    if (changed && event->query != NULL && event->query->kind == &kind_note)
-        cluster->note_changes++;
-    if (changed)
-        rounds_request(app, urgency);
+    if (change.happened && change.is_narrow && revisions_make(app, cluster, &change.nodes))
+        change.urgency = URGENCY_MINOR;
+    if (change.happened)
+        rounds_request(app, change.urgency);
+    if (change.happened && event->log != NULL)
+        app_tell_changed(app);
+    arena_clear(&change.memory);
 }
 
 void intake_keep_note(struct app *app, const char *cluster, const struct doc *note)
@@ -135,7 +193,9 @@ void intake_keep_note(struct app *app, const char *cluster, const struct doc *no
         .raw = note,
         .api_version = "midwatch.invalid/v1",
     };
-    intake_take(app, &event);
+    struct change change = {0};
+    apply(app, store_cluster(&app->store, cluster), &event, &change);
+    arena_clear(&change.memory);
 }
 
 void intake_note(struct app *app, const char *cluster, const char *name, const struct doc *contents)

@@ -89,20 +89,33 @@ static void observe_step(const struct ledger *ledger, const char *rollout, const
     put(ledger, name, &out);
 }
 
+static const char *rollout_name(const struct ledger *ledger, const struct rollout *rollout)
+{
+    return name_of(ledger, LEDGER_ROLLOUT,
+                   arena_printf(ledger->arena, "%s %s", ref_describe(ledger->arena, &rollout->ref),
+                                text_or(rollout->target, "")));
+}
+
+void ledger_observe_step(struct app *app, const struct rollout *rollout, const struct step *step)
+{
+    struct arena scratch = {0};
+    struct ledger ledger = {app, store_cluster(&app->store, rollout->ref.cluster), app_now(app),
+                            &scratch};
+    observe_step(&ledger, rollout_name(&ledger, rollout), step);
+    arena_clear(&scratch);
+}
+
 static void observe_rollout(const struct ledger *ledger, const struct rollout *rollout)
 {
-    const char *title = ref_describe(ledger->arena, &rollout->ref);
-    const char *target = text_or(rollout->target, "");
-    const char *name =
-        name_of(ledger, LEDGER_ROLLOUT, arena_printf(ledger->arena, "%s %s", title, target));
+    const char *name = rollout_name(ledger, rollout);
     LIST_EACH (const struct step, step, &rollout->steps)
         observe_step(ledger, name, step);
 
     const struct doc *before = object_at(find(ledger, name), "contents");
     struct builder out = begin(doc_integer(before, "time", ledger->now));
     builder_text(&out, "id", name);
-    builder_text(&out, "title", title);
-    builder_text(&out, "target", target);
+    builder_text(&out, "title", ref_describe(ledger->arena, &rollout->ref));
+    builder_text(&out, "target", text_or(rollout->target, ""));
     builder_text(&out, "state", rollout_state_name(rollout->state));
     builder_text(&out, "progress", rollout_progress(ledger->arena, rollout));
     put(ledger, name, &out);

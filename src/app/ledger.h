@@ -13,6 +13,8 @@
 #define LEDGER_ACTION "ledger action "
 
 void ledger_observe(struct app *app);
+/* For a step that has changed since the last round. */
+void ledger_observe_step(struct app *app, const struct rollout *rollout, const struct step *step);
 /* Takes in the recent actions on the app's clusters, whichever midwatch ran them. */
 void ledger_read_journal(struct app *app);
 /* The contents of the cluster's notes of one of the sorts above, by their "time". */

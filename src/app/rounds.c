@@ -76,8 +76,10 @@ static void introduce_new_wants(struct app *app, struct arena *arena, const stru
     }
 }
 
-static void pass_on_wants(struct app *app)
+void rounds_pass_on_wants(void *owner)
 {
+    struct app *app = owner;
+    loop_cancel(app->loop, &app->wants_timer);
     struct arena scratch = {0};
     struct wants wants = {0};
     const struct wants *const parts[] = {&app->report.wants, &app->pins};
@@ -160,12 +162,11 @@ void rounds_run(void *owner)
     if (app->playback == NULL)
         remember(app);
 
-    /* Notes are the rules' own words, so keeping them calls for no further round. */
     app->dirty = false;
     loop_cancel(app->loop, &app->derive_timer);
     operations_review(app);
     charge(app, started_ms);
-    pass_on_wants(app);
+    rounds_pass_on_wants(app);
     schedule_next(app);
     app_tell_changed(app);
 }

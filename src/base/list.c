@@ -37,6 +37,20 @@ void list_push_new_text(struct list *list, struct arena *arena, const char *text
         list_push(list, arena, arena_text(arena, text));
 }
 
+void list_insert(struct list *list, struct arena *arena, size_t index, const void *item)
+{
+    size_t following = list->count - index;
+    list_push(list, arena, item);
+    memmove(list->items + index + 1, list->items + index, following * sizeof *list->items);
+    list->items[index] = memory_unconst(item);
+}
+
+void list_remove_at(struct list *list, size_t index)
+{
+    size_t following = --list->count - index;
+    memmove(list->items + index, list->items + index + 1, following * sizeof *list->items);
+}
+
 void list_remove(struct list *list, const void *item)
 {
     size_t kept = 0;
@@ -107,6 +121,21 @@ static int compare_texts(const void *left, const void *right)
 void list_sort_texts(struct list *list)
 {
     list_sort(list, compare_texts);
+}
+
+size_t list_place(const struct list *list, const void *item,
+                  int (*compare)(const void *, const void *))
+{
+    size_t low = 0;
+    size_t high = list->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (compare(list->items[middle], item) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 const char *list_join(const struct list *texts, struct arena *arena, const char *separator)

@@ -148,6 +148,12 @@ const struct list *scene_objects(const struct scene *scene, const struct kind *k
     return cluster_objects(scene->cluster, kind);
 }
 
+const struct list *scene_select(const struct scene *scene, const struct kind *kind,
+                                object_test_fn *test)
+{
+    return cluster_select(scene->cluster, kind, test);
+}
+
 const struct object *scene_find(const struct scene *scene, const struct kind *kind,
                                 const char *namespace, const char *name)
 {
@@ -178,23 +184,18 @@ static int older_first(const void *left, const void *right)
     return (event_time(left) > event_time(right)) - (event_time(left) < event_time(right));
 }
 
-static struct map *event_index(struct scene *scene)
+static const char *subject_name(const struct object *event)
 {
-    struct map *index = map_get(&scene->events, scene->cluster->name);
-    if (index != NULL)
-        return index;
-    index = arena_alloc(scene->arena, sizeof *index);
-    map_put(&scene->events, scene->arena, scene->cluster->name, index);
-    LIST_EACH (const struct object, event, scene_objects(scene, &kind_event))
-        map_append(index, scene->arena, object_text(event, "involvedObject.name"), event);
-    return index;
+    return object_text(event, "involvedObject.name");
 }
 
 const struct list *scene_events(struct scene *scene, const struct object *object)
 {
+    if (object == NULL)
+        return NULL;
     const struct list *namesakes =
-        object != NULL ? map_get(event_index(scene), object->ref.name) : NULL;
-    if (namesakes == NULL)
+        cluster_filed(scene->cluster, &kind_event, subject_name, object->ref.name);
+    if (namesakes->count == 0)
         return NULL;
 
     /* A retried Job has the name of the one before it, whose Events are still there. */

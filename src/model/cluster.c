@@ -1,9 +1,9 @@
 #include "midwatch/model/cluster.h"
 
+#include "index.h"
 #include "midwatch/base/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct claim {
     const struct feed *feed;
@@ -20,8 +20,7 @@ struct entry {
 struct shelf {
     const struct kind *kind;
     struct map entries;
-    struct list sorted;
-    bool sorted_is_current;
+    struct list indexes;
 };
 
 /* A feed with the texts that it points to. */
@@ -64,7 +63,11 @@ void cluster_free(struct cluster *cluster)
         MAP_EACH (struct entry, entry, &shelf->entries)
             free_entry(entry);
         map_clear(&shelf->entries);
-        list_clear(&shelf->sorted);
+        LIST_EACH (struct index, index, &shelf->indexes) {
+            index_clear(index);
+            free(index);
+        }
+        list_clear(&shelf->indexes);
     }
     MAP_EACH (struct feed, feed, &cluster->feeds)
         free_feed(feed);
@@ -86,28 +89,48 @@ static struct shelf *find_shelf(const struct cluster *cluster, const struct kind
     return NULL;
 }
 
-static int compare_keys(const void *left, const void *right)
+static void fill_index(struct index *index, const struct shelf *shelf)
 {
-    const struct object *a = left;
-    const struct object *b = right;
-    return strcmp(a->key, b->key);
+    /* In order, so that each goes to the end of its bucket and none has to move up. */
+    struct list objects = {0};
+    MAP_EACH (const struct entry, entry, &shelf->entries)
+        list_push(&objects, NULL, entry->object);
+    list_sort(&objects, object_order);
+    LIST_EACH (const struct object, object, &objects)
+        index_update(index, NULL, object);
+    list_clear(&objects);
+}
+
+static const struct list *look_up(struct shelf *shelf, struct index wanted, const char *heading)
+{
+    if (shelf == NULL)
+        return index_get(&wanted, heading);
+    LIST_EACH (const struct index, index, &shelf->indexes) {
+        if (index->test == wanted.test && index->heading == wanted.heading)
+            return index_get(index, heading);
+    }
+    struct index *index = memory_new(sizeof *index);
+    *index = wanted;
+    fill_index(index, shelf);
+    list_push(&shelf->indexes, NULL, index);
+    return index_get(index, heading);
 }
 
 const struct list *cluster_objects(const struct cluster *cluster, const struct kind *kind)
 {
-    static const struct list none = {0};
-    struct shelf *shelf = find_shelf(cluster, kind);
-    if (shelf == NULL)
-        return &none;
+    return cluster_select(cluster, kind, NULL);
+}
 
-    if (!shelf->sorted_is_current) {
-        shelf->sorted.count = 0;
-        MAP_EACH (const struct entry, entry, &shelf->entries)
-            list_push(&shelf->sorted, NULL, entry->object);
-        list_sort(&shelf->sorted, compare_keys);
-        shelf->sorted_is_current = true;
-    }
-    return &shelf->sorted;
+const struct list *cluster_select(const struct cluster *cluster, const struct kind *kind,
+                                  object_test_fn *test)
+{
+    return look_up(find_shelf(cluster, kind), (struct index){.test = test}, "");
+}
+
+const struct list *cluster_filed(const struct cluster *cluster, const struct kind *kind,
+                                 object_heading_fn *heading_of, const char *heading)
+{
+    return look_up(find_shelf(cluster, kind), (struct index){.heading = heading_of}, heading);
 }
 
 const struct object *cluster_find(const struct cluster *cluster, const struct kind *kind,
@@ -156,23 +179,11 @@ static struct claim **find_claim(struct entry *entry, const struct feed *feed)
     return link;
 }
 
-/* An update keeps its place in the order, which saves sorting thousands of objects again. */
-static void replace_in_order(struct shelf *shelf, struct object *object)
+static void update_indexes(const struct shelf *shelf, const struct object *before,
+                           const struct object *after)
 {
-    size_t low = 0;
-    size_t high = shelf->sorted_is_current ? shelf->sorted.count : 0;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        int order = compare_keys(object, shelf->sorted.items[middle]);
-        if (order == 0) {
-            shelf->sorted.items[middle] = object;
-            return;
-        }
-        if (order < 0)
-            high = middle;
-        else
-            low = middle + 1;
-    }
+    LIST_EACH (struct index, index, &shelf->indexes)
+        index_update(index, before, after);
 }
 
 const struct object *cluster_put(struct cluster *cluster, const struct feed *feed,
@@ -180,10 +191,8 @@ const struct object *cluster_put(struct cluster *cluster, const struct feed *fee
 {
     struct shelf *shelf = find_shelf(cluster, feed->query.kind);
     struct entry *entry = map_get(&shelf->entries, object->key);
-    if (entry == NULL) {
+    if (entry == NULL)
         entry = memory_new(sizeof *entry);
-        shelf->sorted_is_current = false;
-    }
 
     struct claim **claim = find_claim(entry, feed);
     bool newly_claimed = *claim == NULL;
@@ -200,7 +209,7 @@ const struct object *cluster_put(struct cluster *cluster, const struct feed *fee
         return newly_claimed ? entry->object : NULL;
     }
     map_put(&shelf->entries, NULL, object->key, entry);
-    replace_in_order(shelf, object);
+    update_indexes(shelf, entry->object, object);
     free(entry->object);
     entry->object = object;
     return object;
@@ -217,8 +226,8 @@ static bool release(struct shelf *shelf, struct entry *entry, const struct feed 
 
     if (entry->claims == NULL) {
         map_remove(&shelf->entries, entry->object->key);
+        update_indexes(shelf, entry->object, NULL);
         free_entry(entry);
-        shelf->sorted_is_current = false;
     }
     return true;
 }
@@ -267,6 +276,6 @@ struct list cluster_feed_objects(const struct cluster *cluster, const struct fee
         if (*find_claim(entry, feed) != NULL)
             list_push(&objects, NULL, entry->object);
     }
-    list_sort(&objects, compare_keys);
+    list_sort(&objects, object_order);
     return objects;
 }

@@ -56,6 +56,12 @@ const char *log_name_key(struct arena *arena, const struct log_name *name)
                         name->previous ? " (previous)" : "");
 }
 
+bool log_name_equal(const struct log_name *left, const struct log_name *right)
+{
+    return text_is(left->pod, right->pod) && text_is(left->container, right->container) &&
+           text_is(left->namespace, right->namespace) && left->previous == right->previous;
+}
+
 struct log_name log_name_copy(struct arena *arena, const struct log_name *name)
 {
     return (struct log_name){

@@ -28,6 +28,13 @@ struct object *object_new(const char *cluster, const struct kind *kind, const st
     return object;
 }
 
+int object_order(const void *left, const void *right)
+{
+    const struct object *a = left;
+    const struct object *b = right;
+    return strcmp(a->key, b->key);
+}
+
 const struct doc *object_at(const struct object *object, const char *path)
 {
     return object != NULL ? doc_at(object->doc, path) : NULL;

@@ -35,16 +35,9 @@ const struct object *store_find(const struct store *store, const struct ref *ref
     return cluster_find(store_cluster(store, ref->cluster), ref->kind, ref->namespace, ref->name);
 }
 
-static bool is_named(const struct log *log, const struct log_name *name)
-{
-    return log != NULL && text_is(log->name.pod, name->pod) &&
-           text_is(log->name.container, name->container) &&
-           text_is(log->name.namespace, name->namespace) && log->name.previous == name->previous;
-}
-
 struct log *store_log(struct cluster *cluster, const struct log_name *name)
 {
-    if (is_named(cluster->latest_log, name))
+    if (cluster->latest_log != NULL && log_name_equal(&cluster->latest_log->name, name))
         return cluster->latest_log;
     struct arena scratch = {0};
     struct log *log = map_get(&cluster->logs, log_name_key(&scratch, name));

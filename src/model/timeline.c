@@ -122,16 +122,20 @@ static enum change note(struct timeline *timeline, const char *key, const char *
     return change;
 }
 
-static void observe_rollout(struct timeline *timeline, struct arena *arena,
-                            const struct rollout *rollout, int64_t now)
+static struct moment moment_of(const struct rollout *rollout, enum moment_type type, int64_t now)
 {
-    const char *id = ref_id(arena, &rollout->ref);
-    struct moment moment = {
-        .type = MOMENT_STEP, .time = now, .cluster = rollout->ref.cluster, .subject = rollout->ref};
+    return (struct moment){
+        .type = type, .time = now, .cluster = rollout->ref.cluster, .subject = rollout->ref};
+}
+
+static void observe_steps(struct timeline *timeline, struct arena *arena,
+                          const struct rollout *rollout, const struct list *steps, int64_t now)
+{
+    struct moment moment = moment_of(rollout, MOMENT_STEP, now);
     struct buffer key = {0};
-    buffer_printf(&key, "%s ", id);
+    buffer_printf(&key, "%s ", ref_id(arena, &rollout->ref));
     size_t prefix_length = key.length;
-    LIST_EACH (const struct step, step, &rollout->steps) {
+    LIST_EACH (const struct step, step, steps) {
         buffer_truncate(&key, prefix_length);
         buffer_add_text(&key, step->name);
         if (note(timeline, key.bytes, step->phase, NULL) != CHANGED)
@@ -142,11 +146,27 @@ static void observe_rollout(struct timeline *timeline, struct arena *arena,
         timeline_add(timeline, moment, NULL);
     }
     buffer_clear(&key);
+}
+
+void timeline_observe_step(struct timeline *timeline, const struct rollout *rollout,
+                           const struct step *step, int64_t now)
+{
+    struct arena scratch = {0};
+    struct list steps = {0};
+    list_push(&steps, &scratch, step);
+    observe_steps(timeline, &scratch, rollout, &steps, now);
+    arena_clear(&scratch);
+}
+
+static void observe_rollout(struct timeline *timeline, struct arena *arena,
+                            const struct rollout *rollout, int64_t now)
+{
+    observe_steps(timeline, arena, rollout, &rollout->steps, now);
 
     const char *state = rollout_state_name(rollout->state);
-    enum change change = note(timeline, id, state, NULL);
+    enum change change = note(timeline, ref_id(arena, &rollout->ref), state, NULL);
     if (change == CHANGED || (change == FIRST_SEEN && rollout->state != ROLLOUT_COMPLETE)) {
-        moment.type = MOMENT_ROLLOUT;
+        struct moment moment = moment_of(rollout, MOMENT_ROLLOUT, now);
         moment.text = arena_printf(arena, "%s is %s (%s)", rollout->ref.name, state,
                                    rollout_progress(arena, rollout));
         moment.role = role_of_rollout(rollout->state);

@@ -73,6 +73,7 @@ struct app {
     struct wants pins;
     struct arena pin_memory;
     struct timer derive_timer;
+    struct timer wants_timer;
     /* The store has changed since the report was made. */
     bool dirty;
     struct pace pace;

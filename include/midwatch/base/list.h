@@ -28,7 +28,9 @@ void *list_last(const struct list *list);
 /* A list grows in the arena or, given NULL every time, on the heap until list_clear. */
 void list_push(struct list *list, struct arena *arena, const void *item);
 void list_push_new_text(struct list *list, struct arena *arena, const char *text);
+void list_insert(struct list *list, struct arena *arena, size_t index, const void *item);
 void list_remove(struct list *list, const void *item);
+void list_remove_at(struct list *list, size_t index);
 void list_clear(struct list *list);
 
 bool list_has(const struct list *list, const void *item);
@@ -37,6 +39,9 @@ bool list_has_text(const struct list *list, const char *text);
 /* A stable sort. `compare` gets the items themselves. */
 void list_sort(struct list *list, int (*compare)(const void *, const void *));
 void list_sort_texts(struct list *list);
+/* In a sorted list, the index of the first item that does not come before `item`. */
+size_t list_place(const struct list *list, const void *item,
+                  int (*compare)(const void *, const void *));
 
 const char *list_join(const struct list *texts, struct arena *arena, const char *separator);
 /* For a sentence: "a", "a and b", "a, b, c and 7 more". */

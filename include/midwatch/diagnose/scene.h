@@ -38,7 +38,6 @@ struct scene {
     struct map wanted;
     struct map sightings;
     struct map findings;
-    struct map events;
     struct map notes_used;
     /* How many nodes' pods have been asked for. */
     int nodes_inspected;
@@ -60,6 +59,9 @@ enum sight scene_need(struct scene *scene, struct query query);
 const struct object *scene_need_one(struct scene *scene, struct query query, const char *name,
                                     enum sight *sight);
 const struct list *scene_objects(const struct scene *scene, const struct kind *kind);
+/* Those that pass the test, which is made once for each change: see cluster_select. */
+const struct list *scene_select(const struct scene *scene, const struct kind *kind,
+                                object_test_fn *test);
 const struct object *scene_find(const struct scene *scene, const struct kind *kind,
                                 const char *namespace, const char *name);
 

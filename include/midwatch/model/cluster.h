@@ -46,6 +46,17 @@ const struct list *cluster_objects(const struct cluster *cluster, const struct k
 const struct object *cluster_find(const struct cluster *cluster, const struct kind *kind,
                                   const char *namespace, const char *name);
 
+/*
+ * Parts of cluster_objects. The first call with a function makes an index, which every change then
+ * keeps up, so the function must depend on the object alone.
+ */
+typedef bool object_test_fn(const struct object *object);
+typedef const char *object_heading_fn(const struct object *object);
+const struct list *cluster_select(const struct cluster *cluster, const struct kind *kind,
+                                  object_test_fn *test);
+const struct list *cluster_filed(const struct cluster *cluster, const struct kind *kind,
+                                 object_heading_fn *heading_of, const char *heading);
+
 /* Makes the feed if it is new. */
 struct feed *cluster_feed(struct cluster *cluster, const struct query *query);
 

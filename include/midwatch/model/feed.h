@@ -43,6 +43,7 @@ struct log_name {
 };
 
 const char *log_name_key(struct arena *arena, const struct log_name *name);
+bool log_name_equal(const struct log_name *left, const struct log_name *right);
 struct log_name log_name_copy(struct arena *arena, const struct log_name *name);
 
 enum log_priority {

@@ -23,6 +23,9 @@ struct object {
 /* One allocation, to be freed with free. `cluster` is borrowed. */
 struct object *object_new(const char *cluster, const struct kind *kind, const struct doc *doc);
 
+/* By key, for list_sort. */
+int object_order(const void *left, const void *right);
+
 /* Like the doc readers, these take NULL. */
 const struct doc *object_at(const struct object *object, const char *path);
 const char *object_text(const struct object *object, const char *path);

@@ -48,6 +48,9 @@ struct timeline {
 
 void timeline_observe(struct timeline *timeline, const struct report *report,
                       const struct store *store);
+/* For a step that has changed since its report was observed. */
+void timeline_observe_step(struct timeline *timeline, const struct rollout *rollout,
+                           const struct step *step, int64_t now);
 /* Copies the moment. */
 void timeline_add(struct timeline *timeline, struct moment moment, const struct finding *finding);
 /* Keeps the listeners. */

@@ -21,6 +21,15 @@ struct system {
     void (*survey)(struct scene *scene);
     void (*relate)(struct scene *scene);
     void (*preflight)(struct scene *scene);
+
+    /*
+     * Optional, for revise.h. `narrow` is systems_narrow for this system. `survey_node` makes the
+     * rollouts that `survey` would, with that node's step alone, or returns false if it cannot.
+     * With these, `survey` must add steps in the order of their names.
+     */
+    bool (*narrow)(struct arena *arena, const struct object *before, const struct object *after,
+                   struct list *nodes);
+    bool (*survey_node)(struct scene *scene, const struct object *node);
 };
 
 /* NULL-terminated. */

@@ -302,13 +302,16 @@ static bool machines_in_sight(const struct scene *scene, const char *namespace)
     return false;
 }
 
+static bool names_a_machine(const struct object *node)
+{
+    return !text_empty(object_annotation(node, "cluster.x-k8s.io/machine"));
+}
+
 void capi_relate(struct scene *scene)
 {
-    LIST_EACH (const struct object, node, scene_objects(scene, &kind_node)) {
+    LIST_EACH (const struct object, node, scene_select(scene, &kind_node, names_a_machine)) {
         const char *name = object_annotation(node, "cluster.x-k8s.io/machine");
         const char *namespace = object_annotation(node, "cluster.x-k8s.io/cluster-namespace");
-        if (text_empty(name))
-            continue;
         bool found = false;
         LIST_EACH (const struct cluster, management, &scene->brief->store->clusters)
             found |= cluster_find(management, &kind_capi_machine, namespace, name) != NULL;

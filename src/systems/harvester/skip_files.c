@@ -201,10 +201,9 @@ void skip_files_examine(struct scene *scene, const struct list *upgrades)
     if (!upgrades_known)
         return;
     const struct list *nodes = scene_objects(scene, &kind_node);
-    LIST_EACH (const struct object, node, nodes) {
-        /* Only server nodes have a manifests folder. */
-        if (!node_is_control_plane(node))
-            continue;
+
+    /* Only server nodes have a manifests folder. */
+    LIST_EACH (const struct object, node, scene_select(scene, &kind_node, node_is_control_plane)) {
         const char *name = "";
         enum skip_state state = skip_state_of(scene->arena, upgrades, node, &name);
         if (running && latest->upgrading_nodes && nodes->count > 1 &&

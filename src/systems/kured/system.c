@@ -156,12 +156,15 @@ static void survey_daemons(struct scene *scene, const struct object *daemons)
     }
 }
 
+static bool awaits_reboot(const struct object *node)
+{
+    return object_has_annotation(node, PENDING);
+}
+
 static void survey(struct scene *scene)
 {
     /* Not being allowed to look is news only where the Nodes show that kured is at work. */
-    bool in_use = false;
-    LIST_EACH (const struct object, node, scene_objects(scene, &kind_node))
-        in_use = in_use || object_has_annotation(node, PENDING);
+    bool in_use = scene_select(scene, &kind_node, awaits_reboot)->count > 0;
 
     /* Its manifest gives it the name, and its chart the label. */
     scene_need(scene, (struct query){.kind = &kind_daemon_set,

@@ -8,13 +8,13 @@
 static void survey(struct scene *scene)
 {
     scene_need(scene, (struct query){.kind = &kind_node});
-    const struct list *nodes = scene_objects(scene, &kind_node);
-    const struct object *server = nodes_oldest_server(nodes);
+    const struct object *server =
+        nodes_oldest_server(scene_select(scene, &kind_node, node_is_control_plane));
     struct version servers;
     if (!version_parse(node_version(server), &servers))
         return;
 
-    LIST_EACH (const struct object, node, nodes) {
+    LIST_EACH (const struct object, node, scene_objects(scene, &kind_node)) {
         /* OpenShift's API servers are updated before the kubelets of the nodes that they run on. */
         struct version kubelet;
         if (!version_parse(node_version(node), &kubelet) ||

@@ -125,9 +125,8 @@ void cordons_examine(struct scene *scene)
     if (scene_need(scene, (struct query){.kind = &kind_plan}) != SIGHT_LIVE)
         return;
 
-    LIST_EACH (const struct object, node, scene_objects(scene, &kind_node)) {
-        if (!node_is_cordoned(node) ||
-            map_get(&slots, object_label(node, "kubernetes.io/hostname")) != NULL)
+    LIST_EACH (const struct object, node, scene_select(scene, &kind_node, node_is_cordoned)) {
+        if (map_get(&slots, object_label(node, "kubernetes.io/hostname")) != NULL)
             continue;
         const struct object *plan = NULL;
         const char *name = likely_cordoner(scene, node, &plan);

@@ -41,7 +41,7 @@ static void need_pods(const struct survey *survey)
                                              .fields = large ? "status.phase!=Succeeded" : NULL});
 }
 
-static void gather_work(struct survey *survey)
+static void need_work(struct survey *survey)
 {
     struct scene *scene = survey->scene;
     const char *namespace = survey->plan->ref.namespace;
@@ -50,13 +50,18 @@ static void gather_work(struct survey *survey)
     need_pods(survey);
     scene_need(scene, (struct query){
                           .kind = &kind_event, .namespace = namespace, .fields = "type=Warning"});
+}
+
+static void gather_work(struct survey *survey, const struct list *jobs, const struct list *pods)
+{
+    struct scene *scene = survey->scene;
 
     /* The Jobs of a deleted Plan of the same name linger until they are collected. */
-    LIST_EACH (const struct object, job, scene_objects(scene, &kind_job)) {
+    LIST_EACH (const struct object, job, jobs) {
         if (belongs(survey, job) && owned_by(job, survey->plan) && !object_deleting(job))
             map_put(&survey->jobs, scene->arena, object_label(job, SUC_NODE_LABEL), job);
     }
-    LIST_EACH (const struct object, pod, scene_objects(scene, &kind_pod)) {
+    LIST_EACH (const struct object, pod, pods) {
         if (text_is(object_text(pod, "status.phase"), "Succeeded") || !belongs(survey, pod))
             continue;
         const char *node = object_label(pod, SUC_NODE_LABEL);
@@ -64,8 +69,8 @@ static void gather_work(struct survey *survey)
         if (job != NULL ? owned_by(pod, job) : survey->jobs_sight != SIGHT_LIVE)
             map_append(&survey->pods, scene->arena, node, pod);
     }
-    MAP_EACH (struct list, pods, &survey->pods)
-        list_sort(pods, older_first);
+    MAP_EACH (struct list, of_one_node, &survey->pods)
+        list_sort(of_one_node, older_first);
 }
 
 /* Before v0.15 a Plan's status does not record its moves, so its Jobs have to tell. */
@@ -200,7 +205,8 @@ static void tell_of_queue(struct survey *survey)
                                      text_count(survey->scene->arena, queued, "node")));
 }
 
-static void survey_plan(struct scene *scene, const struct object *plan, enum sight nodes_sight)
+static struct survey begin_survey(struct scene *scene, const struct object *plan,
+                                  enum sight nodes_sight)
 {
     struct survey survey = {
         .scene = scene,
@@ -213,7 +219,14 @@ static void survey_plan(struct scene *scene, const struct object *plan, enum sig
         .nodes_sight = nodes_sight,
     };
     survey.rollout->width = object_count(plan, "spec.concurrency", 0);
-    gather_work(&survey);
+    need_work(&survey);
+    return survey;
+}
+
+static void survey_plan(struct scene *scene, const struct object *plan, enum sight nodes_sight)
+{
+    struct survey survey = begin_survey(scene, plan, nodes_sight);
+    gather_work(&survey, scene_objects(scene, &kind_job), scene_objects(scene, &kind_pod));
     survey.last_move = last_move(&survey);
     add_steps(&survey);
 
@@ -250,4 +263,35 @@ void suc_survey(struct scene *scene)
     if (plans == SIGHT_NOT_COLLECTED)
         orphans_examine(scene);
     plans_relate(scene);
+}
+
+static bool survey_part(struct survey *survey, const struct object *node)
+{
+    struct scene *scene = survey->scene;
+    const char *name = node->ref.name;
+    gather_work(survey, cluster_filed(scene->cluster, &kind_job, work_node, name),
+                cluster_filed(scene->cluster, &kind_pod, work_node, name));
+    survey->last_move = last_move(survey);
+
+    const char *hostname = object_label(node, "kubernetes.io/hostname");
+    struct map slots = {0};
+    if (doc_find(object_at(survey->plan, "status.applying"), "", hostname) != NULL)
+        map_put(&slots, scene->arena, hostname, hostname);
+    add_step(survey, node, name, &slots);
+    LIST_EACH (struct step, step, &survey->jobless)
+        slot_blame_jobless(survey, step);
+
+    /* What a wait in `prepare` means depends on the whole of the other Plan. */
+    return survey->waiting.count == 0;
+}
+
+bool suc_survey_node(struct scene *scene, const struct object *node)
+{
+    enum sight nodes = scene_need(scene, (struct query){.kind = &kind_node});
+    LIST_EACH (const struct object, plan, scene_objects(scene, &kind_plan)) {
+        struct survey survey = begin_survey(scene, plan, nodes);
+        if (plan_selects(plan, node) && !survey_part(&survey, node))
+            return false;
+    }
+    return true;
 }

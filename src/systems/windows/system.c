@@ -173,20 +173,16 @@ static bool would_be_patched(const struct scene *scene, const struct list *hosts
 
 static void survey(struct scene *scene)
 {
-    struct list hosts = {0};
-    LIST_EACH (const struct object, node, scene_objects(scene, &kind_node)) {
-        if (node_is_windows(node))
-            list_push(&hosts, scene->arena, node);
-    }
-    if (hosts.count > MOST_NODES_WATCHED_SINGLY)
+    const struct list *hosts = scene_select(scene, &kind_node, node_is_windows);
+    if (hosts->count > MOST_NODES_WATCHED_SINGLY)
         scene_need(scene, (struct query){.kind = &kind_pod, .fields = "status.phase!=Succeeded"});
-    LIST_EACH (const struct object, node, hosts.count <= MOST_NODES_WATCHED_SINGLY ? &hosts : NULL)
+    LIST_EACH (const struct object, node, hosts->count <= MOST_NODES_WATCHED_SINGLY ? hosts : NULL)
         scene_need(scene,
                    (struct query){.kind = &kind_pod,
                                   .fields = scene_say(scene, "spec.nodeName=%s", node->ref.name)});
 
     /* An upgrade's own pods are judged with their Plan. */
-    LIST_EACH (const struct object, pod, hosts.count > 0 ? scene_objects(scene, &kind_pod) : NULL) {
+    LIST_EACH (const struct object, pod, hosts->count > 0 ? scene_objects(scene, &kind_pod) : NULL) {
         const struct object *node =
             scene_find(scene, &kind_node, "", object_text(pod, "spec.nodeName"));
         if (!node_is_windows(node) || object_has_label(pod, "upgrade.cattle.io/plan") ||
@@ -194,7 +190,7 @@ static void survey(struct scene *scene)
             continue;
         const char *patch = scene->brief->windows_build;
         examine_pod(scene, pod, node,
-                    patch != NULL && would_be_patched(scene, &hosts, node) ? patch : NULL);
+                    patch != NULL && would_be_patched(scene, hosts, node) ? patch : NULL);
     }
 }
 

@@ -1,0 +1,42 @@
+#include "revisions.h"
+
+#include "ledger.h"
+#include "midwatch/systems/revise.h"
+
+enum {
+    /* Below this a round is so cheap that each change can have one. */
+    MANY_NODES = 200,
+    /* Wants are passed on all together, so new ones wait for company. */
+    GATHER_WANTS_MS = 500,
+};
+
+bool revisions_are_on(const struct app *app, const struct cluster *cluster)
+{
+    /* An operation judges its outcome by rounds. */
+    return app->brief.watching && app->playback == NULL && app->operations.count == 0 &&
+           cluster->sight == SIGHT_LIVE && cluster_objects(cluster, &kind_node)->count > MANY_NODES;
+}
+
+static void remember_move(void *owner, const struct rollout *rollout, const struct step *step)
+{
+    struct app *app = owner;
+    timeline_observe_step(&app->timeline, rollout, step, app_now(app));
+    if (app->keeps_ledger)
+        ledger_observe_step(app, rollout, step);
+}
+
+bool revisions_make(struct app *app, const struct cluster *cluster, const struct list *nodes)
+{
+    struct revision revision = {.brief = &app->brief,
+                                .now = app_now(app),
+                                .report = &app->report,
+                                .moved = remember_move,
+                                .owner = app};
+    bool revised = true;
+    LIST_EACH (const char, node, nodes)
+        revised = revised && systems_revise(&revision, cluster, node);
+    if (revision.wants_changed)
+        loop_hasten(app->loop, &app->wants_timer, GATHER_WANTS_MS);
+    app_tell_changed(app);
+    return revised;
+}
