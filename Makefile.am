@@ -90,6 +90,7 @@ libmidwatch_a_SOURCES = \
     src/doc/sheet.c \
     src/doc/yaml_format.c \
     src/doc/yaml_read.c \
+    src/kube/backlog.c \
     src/kube/client.c \
     src/kube/discovery.c \
     src/kube/follower.c \

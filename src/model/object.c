@@ -28,6 +28,16 @@ struct object *object_new(const char *cluster, const struct kind *kind, const st
     return object;
 }
 
+void object_prefetch(const struct object *object)
+{
+    enum {
+        CACHE_LINE = 64
+    };
+    size_t size = object != NULL ? doc_size(object->doc) : 0;
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch((const char *)object->doc + at);
+}
+
 int object_order(const void *left, const void *right)
 {
     const struct object *a = left;

@@ -1,6 +1,7 @@
 """From the command to a full picture."""
 
 import fcntl
+import itertools
 import os
 import pty
 import queue
@@ -64,10 +65,14 @@ def open_console(midwatch, progress, *options):
     return terminal, seconds_until(terminal, whole, started)
 
 
-def time_start(midwatch, upgrade, *options):
-    # With no history, which would know the cause beforehand.
+def forget_history(midwatch):
+    """It would know the cause beforehand."""
     for path in midwatch.state_folder.glob("history/*"):
         path.unlink()
+
+
+def time_start(midwatch, upgrade, *options):
+    forget_history(midwatch)
     terminal, seconds = open_console(midwatch, f"{upgrade.done}/{upgrade.nodes}", *options)
     figures = seconds, cpu_seconds(terminal.pid), mebibytes(terminal.pid)
     terminal.close()
@@ -79,6 +84,7 @@ def measure_start(midwatch, upgrade):
     report("midwatch: start to progress and root cause", statistics.median(seconds), "s")
     report("midwatch: CPU until then", statistics.median(cpu), "s")
     report("midwatch: memory until then", statistics.median(peak), "MiB")
+    return max(seconds)
 
 
 def _wait_for_output(master, wanted):
@@ -89,16 +95,20 @@ def _wait_for_output(master, wanted):
     return (time.monotonic() - started) * 1000
 
 
-def measure_first_keys(midwatch):
+def measure_first_keys(midwatch, loading_seconds):
     """On a bare terminal, since asking tmux for its screen takes as long as the answer."""
     frames, answers = [], []
     for _ in range(RUNS):
+        forget_history(midwatch)
         master, slave = pty.openpty()
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", SIZE[1], SIZE[0], 0, 0))
         env = {**midwatch.env, "TERM": "xterm-256color"}
         with subprocess.Popen([midwatch.binary], stdin=slave, stdout=slave, env=env) as child:
             frames.append(_wait_for_output(master, b"Overview"))
-            for key, sign in [(b"?", b"COMMAND"), (b"9", b"SERVER")] * 10:
+            until = time.monotonic() + loading_seconds + 1
+            for key, sign in itertools.cycle([(b"?", b"COMMAND"), (b"9", b"SERVER")]):
+                if time.monotonic() > until:
+                    break
                 time.sleep(0.05)
                 os.write(master, key)
                 answers.append(_wait_for_output(master, sign))

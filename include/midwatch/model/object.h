@@ -23,6 +23,12 @@ struct object {
 /* One allocation, to be freed with free. `cluster` is borrowed. */
 struct object *object_new(const char *cluster, const struct kind *kind, const struct doc *doc);
 
+/*
+ * For a loop over thousands: fetches the object into the processor's cache all at once, where a
+ * reader would wait for one line after another. Takes NULL.
+ */
+void object_prefetch(const struct object *object);
+
 /* By key, for list_sort. */
 int object_order(const void *left, const void *right);
 

@@ -262,13 +262,23 @@ static void survey_set(struct scene *scene, const struct operator_account *accou
         tell_of_restriction(scene, account, rollout, machine);
 }
 
+static bool is_own_host(const struct object *node)
+{
+    return object_has_label(node, WMCO_PREFIX "byoh");
+}
+
+static bool is_openshift_host(const struct object *node)
+{
+    return is_own_host(node) || object_has_annotation(node, "machine.openshift.io/machine");
+}
+
 static void survey_hosts(struct scene *scene, const struct operator_account *account,
                          enum sight machines)
 {
-    LIST_EACH (const struct object, node, scene_objects(scene, &kind_node)) {
+    LIST_EACH (const struct object, node, scene_select(scene, &kind_node, is_openshift_host)) {
         const char *machine = object_annotation(node, "machine.openshift.io/machine");
         struct cause cause;
-        if (text_empty(machine) && object_has_label(node, WMCO_PREFIX "byoh") &&
+        if (text_empty(machine) && is_own_host(node) &&
             windows_node_examine(scene, account, node, &cause))
             finding_raise(scene, &node->ref, node->ref.name, &cause);
         else if (!text_empty(machine) && machines == SIGHT_LIVE &&
@@ -305,8 +315,7 @@ void machines_survey(struct scene *scene)
                                              .namespace = machine->ref.namespace,
                                              .fields = "involvedObject.kind=Machine"});
     }
-    LIST_EACH (const struct object, node, scene_objects(scene, &kind_node))
-        has_windows |= object_has_label(node, WMCO_PREFIX "byoh");
+    has_windows |= scene_select(scene, &kind_node, is_own_host)->count > 0;
     struct operator_account account = {0};
     if (has_windows)
         operator_read(scene, &account);

@@ -20,6 +20,11 @@ static bool is_controller(const struct doc *labels, const struct doc *pod_spec)
     return doc_get(labels, CONTROLLER_LABEL) != NULL;
 }
 
+static bool is_controller_pod(const struct object *pod)
+{
+    return is_controller(object_at(pod, "metadata.labels"), object_at(pod, "spec"));
+}
+
 /* A ready one if there is one. */
 static const struct object *controller_pod(struct scene *scene, const char *namespace,
                                            enum sight *sight)
@@ -28,10 +33,8 @@ static const struct object *controller_pod(struct scene *scene, const char *name
         scene,
         (struct query){.kind = &kind_pod, .namespace = namespace, .labels = "!" SUC_PLAN_LABEL});
     const struct object *found = NULL;
-    LIST_EACH (const struct object, pod, scene_objects(scene, &kind_pod)) {
-        if (text_is(pod->ref.namespace, namespace) &&
-            is_controller(object_at(pod, "metadata.labels"), object_at(pod, "spec")) &&
-            !pod_is_ready(found))
+    LIST_EACH (const struct object, pod, scene_select(scene, &kind_pod, is_controller_pod)) {
+        if (text_is(pod->ref.namespace, namespace) && !pod_is_ready(found))
             found = pod;
     }
     return found;

@@ -56,10 +56,20 @@ static void gather_work(struct survey *survey, const struct list *jobs, const st
 {
     struct scene *scene = survey->scene;
 
+    /* Before v0.15 a Plan's status does not record its moves, so its Jobs have to tell. */
+    bool jobs_tell_moves =
+        text_empty(doc_text(object_condition(survey->plan, "Complete"), "reason"));
+    survey->last_move = plan_last_move(survey->plan);
+
     /* The Jobs of a deleted Plan of the same name linger until they are collected. */
     LIST_EACH (const struct object, job, jobs) {
-        if (belongs(survey, job) && owned_by(job, survey->plan) && !object_deleting(job))
-            map_put(&survey->jobs, scene->arena, object_label(job, SUC_NODE_LABEL), job);
+        object_prefetch(list_at(jobs, job_index + 1));
+        if (!belongs(survey, job) || !owned_by(job, survey->plan) || object_deleting(job))
+            continue;
+        map_put(&survey->jobs, scene->arena, object_label(job, SUC_NODE_LABEL), job);
+        if (jobs_tell_moves)
+            survey->last_move =
+                clock_later(survey->last_move, doc_time(job->doc, "status.completionTime"));
     }
     LIST_EACH (const struct object, pod, pods) {
         if (text_is(object_text(pod, "status.phase"), "Succeeded") || !belongs(survey, pod))
@@ -73,22 +83,12 @@ static void gather_work(struct survey *survey, const struct list *jobs, const st
         list_sort(of_one_node, older_first);
 }
 
-/* Before v0.15 a Plan's status does not record its moves, so its Jobs have to tell. */
-static int64_t last_move(const struct survey *survey)
-{
-    int64_t moved = plan_last_move(survey->plan);
-    if (!text_empty(doc_text(object_condition(survey->plan, "Complete"), "reason")))
-        return moved;
-    MAP_EACH (const struct object, job, &survey->jobs)
-        moved = clock_later(moved, doc_time(job->doc, "status.completionTime"));
-    return moved;
-}
-
 static void add_step(struct survey *survey, const struct object *node, const char *name,
                      const struct map *slots)
 {
     struct rollout *rollout = survey->rollout;
     const struct object *job = map_get(&survey->jobs, name);
+    object_prefetch(job);
     struct step *step = rollout_add_step(
         survey->scene, rollout,
         (struct step){
@@ -133,6 +133,7 @@ static void add_steps(struct survey *survey)
 
     const struct list *nodes = scene_objects(scene, &kind_node);
     LIST_EACH (const struct object, node, nodes) {
+        object_prefetch(list_at(nodes, node_index + 1));
         if (plan_selects(survey->plan, node))
             add_step(survey, node, node->ref.name, &slots);
     }
@@ -227,7 +228,6 @@ static void survey_plan(struct scene *scene, const struct object *plan, enum sig
 {
     struct survey survey = begin_survey(scene, plan, nodes_sight);
     gather_work(&survey, scene_objects(scene, &kind_job), scene_objects(scene, &kind_pod));
-    survey.last_move = last_move(&survey);
     add_steps(&survey);
 
     enum rollout_state state = natural_state(&survey);
@@ -271,7 +271,6 @@ static bool survey_part(struct survey *survey, const struct object *node)
     const char *name = node->ref.name;
     gather_work(survey, cluster_filed(scene->cluster, &kind_job, work_node, name),
                 cluster_filed(scene->cluster, &kind_pod, work_node, name));
-    survey->last_move = last_move(survey);
 
     const char *hostname = object_label(node, "kubernetes.io/hostname");
     struct map slots = {0};
