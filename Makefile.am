@@ -41,6 +41,7 @@ libmidwatch_a_SOURCES = \
     src/base/child.c \
     src/base/clock.c \
     src/base/codec.c \
+    src/base/courtesy.c \
     src/base/error.c \
     src/base/file.c \
     src/base/keywords.c \

@@ -11,6 +11,7 @@
 #include "midwatch/doc/yaml.h"
 #include "midwatch/source/dump.h"
 #include "recorder.h"
+#include "revisions.h"
 #include "rounds.h"
 
 #include <stdlib.h>
@@ -123,8 +124,9 @@ bool app_open(struct app *app, const struct app_options *options, struct error *
                         .opened = clock_now(),
                         .fixed_now = options->now,
                         .derive_timer = {.fire = rounds_run, .owner = app},
-                        .wants_timer = {.fire = rounds_pass_on_wants, .owner = app},
+                        .revision_timer = {.fire = revisions_tell, .owner = app},
                         .last_observed_ms = clock_ticks()};
+    app->courtesy.loop = app->loop;
     catalog_init(&app->catalog);
     for (const struct system *const *system = systems; *system != NULL; system++)
         catalog_add(&app->catalog, (*system)->kinds);

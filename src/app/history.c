@@ -42,6 +42,7 @@ struct history {
     struct map chronicles;
     struct timer timer;
     struct pace pace;
+    struct courtesy courtesy;
     struct arena memory;
 };
 
@@ -57,11 +58,15 @@ static struct log *kept_log(const struct cluster *cluster, const struct object *
     return map_get(&cluster->logs, object_text(note, "contents.log"));
 }
 
-static void write_chapter(const struct pen *pen, const struct cluster *cluster)
+/* False if it gave way. */
+static bool write_chapter(const struct pen *pen, const struct cluster *cluster,
+                          struct courtesy *courtesy)
 {
     reel_begin_chapter(pen->writer, (struct reel_mark){.time = pen->time});
     record_header(pen, NULL);
     LIST_EACH (const struct object, note, cluster_objects(cluster, &kind_note)) {
+        if (courtesy_gives_way(courtesy))
+            return false;
         if (!text_starts(note->ref.name, PASSING))
             record_object(pen, &(struct query){.kind = &kind_note}, note);
         const struct log *log = kept_log(cluster, note);
@@ -69,10 +74,12 @@ static void write_chapter(const struct pen *pen, const struct cluster *cluster)
             record_log(pen, cluster->name, log, MOST_LINES);
     }
     record_sign(pen, RECORD_READY);
+    return true;
 }
 
 /* By way of a draft, so that a kill or a full disk leaves the earlier history whole. */
-static bool save(const char *path, const struct cluster *cluster, struct error *error)
+static bool save(const char *path, const struct cluster *cluster, struct courtesy *courtesy,
+                 struct error *error)
 {
     struct arena scratch = {0};
     char *draft = arena_printf(&scratch, "%s.XXXXXX", path);
@@ -80,8 +87,8 @@ static bool save(const char *path, const struct cluster *cluster, struct error *
     int descriptor = saved ? mkostemp(draft, O_CLOEXEC) : -1;
     if (descriptor >= 0) {
         struct pen pen = {.writer = reel_writer_new(descriptor), .time = clock_now()};
-        write_chapter(&pen, cluster);
-        saved = reel_writer_close(pen.writer, error) &&
+        bool is_whole = write_chapter(&pen, cluster, courtesy);
+        saved = reel_writer_close(pen.writer, error) && is_whole &&
                 (rename(draft, path) == 0 || error_set(error, "%s", strerror(errno)));
         if (!saved)
             unlink(draft);
@@ -92,23 +99,34 @@ static bool save(const char *path, const struct cluster *cluster, struct error *
     return saved;
 }
 
-static void save_changes(void *owner)
+/* False if it gave way. */
+static bool save_changes(struct app *app, struct courtesy *courtesy)
 {
-    struct app *app = owner;
-    struct history *history = app->history;
-    int64_t started_ms = clock_ticks();
-    MAP_EACH (struct chronicle, chronicle, &history->chronicles) {
+    MAP_EACH (struct chronicle, chronicle, &app->history->chronicles) {
         const struct cluster *cluster = store_cluster(&app->store, chronicle->cluster);
         struct error error;
         if (cluster == NULL || chronicle->seen == chronicle->saved)
             continue;
-        chronicle->saved = chronicle->seen;
-        if (!save(chronicle->path, cluster, &error)) {
+        if (!save(chronicle->path, cluster, courtesy, &error)) {
+            if (courtesy != NULL && courtesy->gave_way)
+                return false;
             error_prefix(&error, "history is not being saved: %s", chronicle->path);
             app_notice(app, "", error.message);
         }
+        chronicle->saved = chronicle->seen;
     }
-    pace_charge(&history->pace, started_ms, clock_ticks());
+    return true;
+}
+
+static void on_timer(void *owner)
+{
+    struct app *app = owner;
+    struct history *history = app->history;
+    courtesy_begin(&history->courtesy);
+    if (save_changes(app, &history->courtesy))
+        pace_charge(&history->pace, history->courtesy.began_ms, clock_ticks());
+    else
+        loop_schedule(app->loop, &history->timer, 0);
 }
 
 static void take_saved(void *owner, const struct event *event)
@@ -244,7 +262,8 @@ void history_open(struct app *app, bool saves)
     *app->history = (struct history){
         .saves = saves,
         .pace = {.rest_per_work = REST_PER_WORK, .longest_rest_ms = LONGEST_REST_MS},
-        .timer = {.fire = save_changes, .owner = app}};
+        .courtesy = {.loop = app->loop},
+        .timer = {.fire = on_timer, .owner = app}};
     if (saves)
         recorder_prune(history_folder(&app->history->memory));
 }
@@ -256,7 +275,7 @@ void history_close(struct app *app)
         return;
     history_review(app);
     if (history->saves)
-        save_changes(app);
+        save_changes(app, NULL);
     loop_cancel(app->loop, &history->timer);
     arena_clear(&history->memory);
     free(history);

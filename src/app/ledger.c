@@ -108,8 +108,10 @@ void ledger_observe_step(struct app *app, const struct rollout *rollout, const s
 static void observe_rollout(const struct ledger *ledger, const struct rollout *rollout)
 {
     const char *name = rollout_name(ledger, rollout);
-    LIST_EACH (const struct step, step, &rollout->steps)
-        observe_step(ledger, name, step);
+    LIST_EACH (const struct step, step, &rollout->steps) {
+        if (!courtesy_gives_way(&ledger->app->courtesy))
+            observe_step(ledger, name, step);
+    }
 
     const struct doc *before = object_at(find(ledger, name), "contents");
     struct builder out = begin(doc_integer(before, "time", ledger->now));

@@ -12,6 +12,7 @@
 #define LEDGER_FINDING "ledger finding "
 #define LEDGER_ACTION "ledger action "
 
+/* Leaves nodes for the next time if the app's courtesy gives way. */
 void ledger_observe(struct app *app);
 /* For a step that has changed since the last round. */
 void ledger_observe_step(struct app *app, const struct rollout *rollout, const struct step *step);

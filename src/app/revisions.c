@@ -1,13 +1,15 @@
 #include "revisions.h"
 
 #include "ledger.h"
+#include "midwatch/base/clock.h"
 #include "midwatch/systems/revise.h"
+#include "rounds.h"
 
 enum {
     /* Below this a round is so cheap that each change can have one. */
     MANY_NODES = 200,
-    /* Wants are passed on all together, so new ones wait for company. */
-    GATHER_WANTS_MS = 500,
+    /* Drawing the map of all nodes costs as much as dozens of revisions. */
+    BETWEEN_TELLINGS_MS = 250,
 };
 
 bool revisions_are_on(const struct app *app, const struct cluster *cluster)
@@ -35,8 +37,17 @@ bool revisions_make(struct app *app, const struct cluster *cluster, const struct
     bool revised = true;
     LIST_EACH (const char, node, nodes)
         revised = revised && systems_revise(&revision, cluster, node);
-    if (revision.wants_changed)
-        loop_hasten(app->loop, &app->wants_timer, GATHER_WANTS_MS);
-    app_tell_changed(app);
+    app->wants_revised |= revision.wants_changed;
+    loop_hasten(app->loop, &app->revision_timer,
+                clock_later(app->revisions_told_ms + BETWEEN_TELLINGS_MS - clock_ticks(), 0));
     return revised;
+}
+
+void revisions_tell(void *owner)
+{
+    struct app *app = owner;
+    app->revisions_told_ms = clock_ticks();
+    if (app->wants_revised)
+        rounds_pass_on_wants(app);
+    app_tell_changed(app);
 }

@@ -8,5 +8,7 @@
 bool revisions_are_on(const struct app *app, const struct cluster *cluster);
 /* After a change to the store that is about these nodes. False if it needs a round after all. */
 bool revisions_make(struct app *app, const struct cluster *cluster, const struct list *nodes);
+/* What the app's revision_timer fires. */
+void revisions_tell(void *owner);
 
 #endif

@@ -76,10 +76,9 @@ static void introduce_new_wants(struct app *app, struct arena *arena, const stru
     }
 }
 
-void rounds_pass_on_wants(void *owner)
+void rounds_pass_on_wants(struct app *app)
 {
-    struct app *app = owner;
-    loop_cancel(app->loop, &app->wants_timer);
+    app->wants_revised = false;
     struct arena scratch = {0};
     struct wants wants = {0};
     const struct wants *const parts[] = {&app->report.wants, &app->pins};
@@ -150,12 +149,23 @@ static void charge(struct app *app, int64_t started_ms)
     loop_set_rest(app->loop, awaits_answers ? 0 : rest_ms);
 }
 
+static bool derive(struct app *app)
+{
+    /* A replay runs rounds in answer to keys, and needs each one whole. */
+    struct brief brief = app->brief;
+    brief.courtesy = app->playback == NULL ? &app->courtesy : NULL;
+    courtesy_begin(&app->courtesy);
+    return systems_derive(&brief, app_now(app), &app->report);
+}
+
 void rounds_run(void *owner)
 {
     struct app *app = owner;
     int64_t started_ms = clock_ticks();
-    arena_clear(&app->report.memory);
-    systems_derive(&app->brief, app_now(app), &app->report);
+    if (!derive(app)) {
+        loop_schedule(app->loop, &app->derive_timer, 0);
+        return;
+    }
     app->store.round++;
 
     /* A replay has the notes and the timeline that its console made. */
@@ -168,5 +178,8 @@ void rounds_run(void *owner)
     charge(app, started_ms);
     rounds_pass_on_wants(app);
     schedule_next(app);
+    /* The ledger has given way, and goes on in the next round. */
+    if (app->courtesy.gave_way)
+        rounds_request(app, URGENCY_PRESSING);
     app_tell_changed(app);
 }

@@ -15,6 +15,6 @@ enum urgency {
 void rounds_request(struct app *app, enum urgency urgency);
 void rounds_run(void *owner);
 /* Has the source open and close what the report and the screen ask for. Each round ends so. */
-void rounds_pass_on_wants(void *owner);
+void rounds_pass_on_wants(struct app *app);
 
 #endif

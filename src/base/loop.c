@@ -167,16 +167,36 @@ void loop_watch_keys(struct loop *loop, int descriptor, loop_ready_fn *ready, vo
         watch->is_keys = watch->descriptor == descriptor;
 }
 
-static void serve_keys(const struct loop *loop)
+/* The keys' watch if it is ready now, with what is pending; else NULL. */
+static struct watch *poll_keys(const struct loop *loop)
 {
     LIST_EACH (struct watch, watch, &loop->watches) {
         struct pollfd polled = {.fd = watch->descriptor, .events = POLLIN};
         if (watch->is_keys && poll(&polled, 1, 0) > 0) {
-            watch->pending = 0;
-            watch->ready(watch->owner, watch->descriptor, polled.revents);
-            return;
+            watch->pending = polled.revents;
+            return watch;
         }
     }
+    return NULL;
+}
+
+bool loop_keys_wait(const struct loop *loop)
+{
+    return poll_keys(loop) != NULL;
+}
+
+static void serve(struct watch *watch)
+{
+    int events = watch->pending;
+    watch->pending = 0;
+    watch->ready(watch->owner, watch->descriptor, events);
+}
+
+static void serve_keys(const struct loop *loop)
+{
+    struct watch *keys = poll_keys(loop);
+    if (keys != NULL)
+        serve(keys);
 }
 
 void loop_turn(struct loop *loop)
@@ -185,9 +205,7 @@ void loop_turn(struct loop *loop)
 
     /* Any callback may add or remove watches and timers, so each one is looked for afresh. */
     for (struct watch *watch; (watch = next_pending(loop)) != NULL;) {
-        int events = watch->pending;
-        watch->pending = 0;
-        watch->ready(watch->owner, watch->descriptor, events);
+        serve(watch);
         serve_keys(loop);
     }
 

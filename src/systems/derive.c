@@ -21,7 +21,7 @@ static void run_pass(struct scene *scene, enum pass pass)
     }
 }
 
-void systems_derive(const struct brief *brief, int64_t now, struct report *report)
+bool systems_derive(const struct brief *brief, int64_t now, struct report *report)
 {
     struct arena scratch = {0};
     struct scene scene;
@@ -30,8 +30,13 @@ void systems_derive(const struct brief *brief, int64_t now, struct report *repor
     run_pass(&scene, PASS_RELATE);
     if (brief->preflight)
         run_pass(&scene, PASS_PREFLIGHT);
-    scene_end(&scene, report);
+    bool is_whole = !courtesy_gives_way(brief->courtesy);
+    if (is_whole) {
+        arena_clear(&report->memory);
+        scene_end(&scene, report);
+    }
     arena_clear(&scratch);
+    return is_whole;
 }
 
 struct list systems_actions(struct arena *arena)

@@ -23,7 +23,13 @@ static bool is_in_a_finding(const struct report *report, const struct object *no
     return false;
 }
 
-/* The scene must come to have each of the cluster's rollouts, and nothing to say about them. */
+static bool has_been_read(const struct scene *scene, const struct log_name *name)
+{
+    const struct log *log = map_get(&scene->cluster->logs, log_name_key(scene->arena, name));
+    return log != NULL && log->sight == SIGHT_LIVE;
+}
+
+/* False if the rules have something to say about the node, or may have once a log is read. */
 static bool survey_quietly(struct scene *scene, const struct object *node)
 {
     for (const struct system *const *system = systems; *system != NULL; system++) {
@@ -31,7 +37,7 @@ static bool survey_quietly(struct scene *scene, const struct object *node)
             return false;
     }
     LIST_EACH (const struct log_want, want, &scene->report->wants.logs) {
-        if (want->priority >= LOG_FAILING)
+        if (want->priority >= LOG_FAILING && !has_been_read(scene, &want->name))
             return false;
     }
     return scene->report->findings.count == 0 && scene->report->note_changes.count == 0;
@@ -56,13 +62,8 @@ static bool is_on_the_way(const struct step *step)
     return step->state != STEP_FAILED && step->state != STEP_SKIPPED;
 }
 
-/* If the fault is not some nodes' own, a node that moves may be the sign that it is over. */
 static bool is_under_way(const struct rollout *rollout)
 {
-    LIST_EACH (const struct finding, finding, &rollout->findings) {
-        if (finding->severity == SEVERITY_ERROR && finding->nodes.count == 0)
-            return false;
-    }
     return rollout->state == ROLLOUT_PROGRESSING || rollout->state == ROLLOUT_STUCK;
 }
 

@@ -38,7 +38,6 @@ static void derive(const struct world *world, struct report *report)
 
 static void run_round(struct world *world)
 {
-    arena_clear(&world->report.memory);
     derive(world, &world->report);
     LIST_EACH (const struct feed_want, want, &world->report.wants.feeds)
         cluster_feed(world->cluster, &want->query)->sight = SIGHT_LIVE;
@@ -63,7 +62,7 @@ static const char *describe(struct arena *arena, const struct report *report)
 
 static void assert_agrees_with_round(struct arena *arena, const struct world *world)
 {
-    struct report round;
+    struct report round = {0};
     derive(world, &round);
     assert_string_equal(describe(arena, &world->report), describe(arena, &round));
     LIST_EACH (const struct log_want, needed, &round.wants.logs) {

@@ -73,10 +73,14 @@ struct app {
     struct wants pins;
     struct arena pin_memory;
     struct timer derive_timer;
-    struct timer wants_timer;
     /* The store has changed since the report was made. */
     bool dirty;
     struct pace pace;
+    struct courtesy courtesy;
+    /* Revisions are announced in batches. */
+    struct timer revision_timer;
+    int64_t revisions_told_ms;
+    bool wants_revised;
     int64_t last_observed_ms;
     struct arena memory;
 };

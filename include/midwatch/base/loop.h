@@ -25,6 +25,7 @@ void loop_free(struct loop *loop);
 void loop_watch(struct loop *loop, int descriptor, int events, loop_ready_fn *ready, void *owner);
 /* As loop_watch for input, but looked at between any two callbacks, since a person waits on it. */
 void loop_watch_keys(struct loop *loop, int descriptor, loop_ready_fn *ready, void *owner);
+bool loop_keys_wait(const struct loop *loop);
 void loop_unwatch(struct loop *loop, int descriptor);
 void loop_unwatch_all(struct loop *loop, const void *owner);
 

@@ -1,6 +1,6 @@
 /*
- * Brings one node's steps up to date without a round. A revision only moves a node along a healthy
- * rollout: whatever might raise, change or end a finding is left to a round.
+ * Brings one node's steps up to date without a round. A revision only moves a healthy node along
+ * a rollout. It makes no finding, so a round must still follow, but need not hurry.
  */
 #ifndef MIDWATCH_SYSTEMS_REVISE_H
 #define MIDWATCH_SYSTEMS_REVISE_H

@@ -35,8 +35,8 @@ struct system {
 /* NULL-terminated. */
 extern const struct system *const systems[];
 
-/* One round: reads the store and fills `report`, whose memory the caller then owns. */
-void systems_derive(const struct brief *brief, int64_t now, struct report *report);
+/* One round: reads the store and replaces `report`. False, with no change, if it gave way. */
+bool systems_derive(const struct brief *brief, int64_t now, struct report *report);
 
 /* The action with that id for the object; with a NULL object, any that has the id. Or NULL. */
 const struct action *systems_action(const char *id, const struct object *object);

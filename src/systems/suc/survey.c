@@ -63,6 +63,8 @@ static void gather_work(struct survey *survey, const struct list *jobs, const st
 
     /* The Jobs of a deleted Plan of the same name linger until they are collected. */
     LIST_EACH (const struct object, job, jobs) {
+        if (courtesy_gives_way(scene->brief->courtesy))
+            break;
         object_prefetch(list_at(jobs, job_index + 1));
         if (!belongs(survey, job) || !owned_by(job, survey->plan) || object_deleting(job))
             continue;
@@ -133,6 +135,8 @@ static void add_steps(struct survey *survey)
 
     const struct list *nodes = scene_objects(scene, &kind_node);
     LIST_EACH (const struct object, node, nodes) {
+        if (courtesy_gives_way(scene->brief->courtesy))
+            return;
         object_prefetch(list_at(nodes, node_index + 1));
         if (plan_selects(survey->plan, node))
             add_step(survey, node, node->ref.name, &slots);
