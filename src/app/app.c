@@ -176,6 +176,7 @@ void app_close(struct app *app)
     loop_free(app->loop);
     arena_clear(&app->report.memory);
     arena_clear(&app->pin_memory);
+    arena_clear(&app->line_memory);
     arena_clear(&app->memory);
 }
 

@@ -80,16 +80,16 @@ static const char *mask_key_lines(struct log *log, const char *line)
 /* Returns whether a rule matched. */
 static bool take_line(struct app *app, struct cluster *cluster, const struct event *event)
 {
-    struct arena scratch = {0};
+    struct arena *scratch = &app->line_memory;
     struct log *log = store_log(cluster, event->log);
     struct log_line line = {.time = event->time, .rule = LOG_NO_RULE};
     const char *text = event->text;
     if (event->line_number > log->lines_seen)
         log->lines_seen = event->line_number;
     if (!event->unmatched) {
-        text = redact_text(app->catalog.redactor, &scratch, mask_key_lines(log, text));
+        text = redact_text(app->catalog.redactor, scratch, mask_key_lines(log, text));
         const char *matched = text;
-        const struct rule *rule = rules_match_line(app->rules, &scratch, log, text, &matched);
+        const struct rule *rule = rules_match_line(app->rules, scratch, log, text, &matched);
         if (rule != NULL) {
             line.rule = rule->index;
             line.denial = text_is(rule->id, "access-denied");
@@ -98,7 +98,7 @@ static bool take_line(struct app *app, struct cluster *cluster, const struct eve
     }
     store_append_line(&app->store, log, &line, text);
     record_newest_line(recorder_pen(app), cluster->name, log);
-    arena_clear(&scratch);
+    arena_reset(scratch);
     return line.rule != LOG_NO_RULE;
 }
 

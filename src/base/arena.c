@@ -111,6 +111,17 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return text;
 }
 
+void arena_reset(struct arena *arena)
+{
+    struct arena_block *block = arena->blocks;
+    if (block == NULL || block->next != NULL || block->size > LARGEST_BLOCK) {
+        arena_clear(arena);
+        return;
+    }
+    memset(block->bytes, 0, block->used);
+    block->used = 0;
+}
+
 void arena_clear(struct arena *arena)
 {
     while (arena->blocks != NULL) {

@@ -17,6 +17,23 @@ static bool compile(const struct sheet *sheet, const struct doc *pattern, struct
     return *regex != NULL || sheet_blame(sheet, pattern);
 }
 
+/* YAML cannot hold text in a legacy code page, so a keyword spells it as a pattern does. */
+static const char *unescape_bytes(struct arena *arena, const char *text)
+{
+    char *word = arena_text(arena, text);
+    char *out = word;
+    while (*text != '\0') {
+        if (text_starts(text, "\\x") && strspn(text + 2, "0123456789abcdefABCDEF") >= 2) {
+            *out++ = (char)strtol(arena_slice(arena, text + 2, 2), NULL, 16);
+            text += strlen("\\xNN");
+        } else {
+            *out++ = *text++;
+        }
+    }
+    *out = '\0';
+    return word;
+}
+
 static bool file_rule(struct rules *rules, const struct sheet *sheet, const struct rule *rule)
 {
     const struct doc *keywords = doc_at(rule->entry, "keywords");
@@ -27,10 +44,11 @@ static bool file_rule(struct rules *rules, const struct sheet *sheet, const stru
     if (doc_first(keywords) == NULL)
         list_push(&rules->unfiltered, &rules->memory, rule);
     DOC_EACH (keyword, keywords) {
-        if (strlen(doc_value(keyword)) < KEYWORD_SHORTEST)
+        const char *word = unescape_bytes(&rules->memory, doc_value(keyword));
+        if (strlen(word) < KEYWORD_SHORTEST)
             return sheet_fail(sheet, keyword, "a keyword needs at least %d characters",
                               KEYWORD_SHORTEST);
-        keywords_add(rules->keywords, &rules->memory, doc_value(keyword), rule);
+        keywords_add(rules->keywords, &rules->memory, word, rule);
     }
     return true;
 }

@@ -29,13 +29,20 @@ static const struct rule *match_ignoring_look_alikes(const struct rules *rules, 
     return first_match(&rules->unfiltered, best, source, message);
 }
 
+static bool is_folded(const char *message)
+{
+    size_t length = strcspn(message, "\t\r\n\xa0");
+    if (message[length] != '\0')
+        return false;
+    return length == 0 || (message[0] != ' ' && message[length - 1] != ' ' &&
+                           memmem(message, length, "  ", 2) == NULL);
+}
+
 /* Patterns are written for single spaces, whatever a console or a browser made of them. */
 static const char *fold_spaces(struct arena *arena, const char *message)
 {
     static const char no_break[] = "\xc2\xa0";
-    bool is_folded = strpbrk(message, "\t\r\n\xa0") == NULL && !text_has(message, "  ") &&
-                     *message != ' ' && !text_ends(message, " ");
-    if (is_folded)
+    if (is_folded(message))
         return message;
     char *copy = arena_text(arena, message);
     for (char *at = copy; (at = strstr(at, no_break)) != NULL;)

@@ -5,7 +5,6 @@
 
 #include <cjson/cJSON.h>
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -149,26 +148,29 @@ static bool is_too_deep(const char *text, const char *position)
     return depth > DOC_DEEPEST;
 }
 
-/* cJSON's hooks take no argument. An arena makes its parser twice as fast as malloc does. */
-static struct arena parser_memory;
+/* cJSON's hooks take no argument. An arena makes it twice as fast as malloc does. */
+static struct arena cjson_memory;
 
-static void *parser_allocate(size_t size)
+static void *cjson_allocate(size_t size)
 {
-    return arena_alloc(&parser_memory, size);
+    return arena_alloc(&cjson_memory, size);
 }
 
-static void parser_release(void *block)
+static void cjson_release(void *block)
 {
     (void)block;
 }
 
-/* The tree is good until parser_memory is cleared. */
-static const cJSON *parse(const char *text, size_t length, const char **stopped)
+/* What cJSON makes from now on is good until cjson_end. */
+static void cjson_begin(void)
 {
-    cJSON_InitHooks(&(cJSON_Hooks){.malloc_fn = parser_allocate, .free_fn = parser_release});
-    const cJSON *root = cJSON_ParseWithLengthOpts(text, length, stopped, false);
+    cJSON_InitHooks(&(cJSON_Hooks){.malloc_fn = cjson_allocate, .free_fn = cjson_release});
+}
+
+static void cjson_end(void)
+{
     cJSON_InitHooks(NULL);
-    return root;
+    arena_clear(&cjson_memory);
 }
 
 const struct doc *json_parse(struct arena *arena, const char *text, size_t length,
@@ -177,7 +179,8 @@ const struct doc *json_parse(struct arena *arena, const char *text, size_t lengt
     text = mend_escapes(arena, text, length);
     const char *end = text + length;
     const char *stopped = text;
-    const cJSON *root = parse(text, length, &stopped);
+    cjson_begin();
+    const cJSON *root = cJSON_ParseWithLengthOpts(text, length, &stopped, false);
     while (root != NULL && stopped < end && isspace((unsigned char)*stopped))
         stopped++;
 
@@ -191,7 +194,7 @@ const struct doc *json_parse(struct arena *arena, const char *text, size_t lengt
     else
         doc = builder_finish(&conversion.tree, arena);
     builder_clear(&conversion.tree);
-    arena_clear(&parser_memory);
+    cjson_end();
     return doc;
 }
 
@@ -231,11 +234,9 @@ static cJSON *to_cjson(const struct doc *doc)
 static const char *print(struct arena *arena, const struct doc *doc,
                          char *(*printer)(const cJSON *))
 {
-    cJSON *root = memory_checked(to_cjson(doc));
-    char *printed = memory_checked(printer(root));
-    const char *text = arena_text(arena, printed);
-    free(printed);
-    cJSON_Delete(root);
+    cjson_begin();
+    const char *text = arena_text(arena, memory_checked(printer(to_cjson(doc))));
+    cjson_end();
     return text;
 }
 

@@ -32,18 +32,14 @@ void log_free(struct log *log)
     free(log);
 }
 
-static size_t size_of(const char *text)
-{
-    return sizeof(struct log_line) + strlen(text) + 1;
-}
-
 static struct log_line *new_line(const struct log *log, const struct log_line *like,
                                  const char *text)
 {
-    size_t size = size_of(text);
+    size_t size = sizeof(struct log_line) + strlen(text) + 1;
     struct log_line *line = memory_resize(NULL, size);
     *line = *like;
     line->number = log->lines_seen;
+    line->size = (uint32_t)size;
     memcpy(line->text, text, size - sizeof *line);
     return line;
 }
@@ -63,8 +59,9 @@ void log_note_hit(struct log *log, const struct log_line *like, const char *text
 
 void log_append(struct log *log, const struct log_line *like, const char *text)
 {
-    list_push(&log->ring, NULL, new_line(log, like, text));
-    log->bytes += size_of(text);
+    const struct log_line *line = new_line(log, like, text);
+    list_push(&log->ring, NULL, line);
+    log->bytes += line->size;
     log->lines_seen++;
 }
 
@@ -72,7 +69,7 @@ void log_shrink(struct log *log, size_t bytes)
 {
     while (log->bytes > bytes) {
         struct log_line *line = log->ring.items[log->oldest++];
-        log->bytes -= size_of(line->text);
+        log->bytes -= line->size;
         free(line);
     }
     if (log->oldest > log->ring.count / 2) {

@@ -61,11 +61,13 @@ def measure_log(midwatch, cluster):
             "--container-state",
             "all",
         ]
-    for program, command in commands.items():
-        runs = [
-            run(command, midwatch.env, statuses=(0, int("midwatch" in program))) for _ in range(3)
-        ]
-        seconds, cpu, peak = map(statistics.median, zip(*runs, strict=True))
+    # In turns, since a shared machine's speed drifts.
+    runs = {program: [] for program in commands}
+    for program in list(commands) * 5:
+        statuses = (0, int("midwatch" in program))
+        runs[program].append(run(commands[program], midwatch.env, statuses=statuses))
+    for program, figures in runs.items():
+        seconds, cpu, peak = map(statistics.median, zip(*figures, strict=True))
         report(f"{program}: time", seconds, "s")
         report(f"{program}: CPU", cpu, "s")
         report(f"{program}: peak memory", peak, "MiB")

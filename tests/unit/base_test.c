@@ -234,9 +234,32 @@ TEST(pace_spends_saved_quiet_and_then_rests_up_to_its_limit)
     assert_int_equal(pace_delay(&pace, now), 1000);
 }
 
+TEST(a_reset_arena_gives_zeroed_memory)
+{
+    for (size_t size = 1; size < 100000; size *= 7) {
+        char *bytes = arena_alloc(arena, size);
+        assert_true(bytes[0] == 0 && bytes[size - 1] == 0);
+        memset(bytes, 'x', size);
+        arena_reset(arena);
+    }
+}
+
+TEST(a_part_is_found_where_strstr_finds_it)
+{
+    static const char *const texts[] = {"", "a", "b", "aa", "ab", "aab", "aba", "abab", "baaab"};
+    for (size_t i = 0; i < COUNT_OF(texts) * COUNT_OF(texts); i++) {
+        const char *text = texts[i / COUNT_OF(texts)];
+        const char *part = texts[i % COUNT_OF(texts)];
+        const char *found = strstr(text, part);
+        assert_ptr_equal(text_after(text, part), found != NULL ? found + strlen(part) : NULL);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_reset_arena_gives_zeroed_memory),
+        cmocka_unit_test(a_part_is_found_where_strstr_finds_it),
         cmocka_unit_test(map_agrees_with_an_array_through_puts_and_removals),
         cmocka_unit_test(list_sort_keeps_equal_items_in_order),
         cmocka_unit_test(buffer_adds_nothing_past_its_limit),

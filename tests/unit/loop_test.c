@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include "midwatch/base/child.h"
+#include "midwatch/base/courtesy.h"
 #include "midwatch/base/loop.h"
 
 #include <poll.h>
@@ -172,6 +173,41 @@ TEST(a_drained_descriptor_rests_while_keys_are_served)
     }
 }
 
+/* A try at work of many items, which is made to seem a second old. */
+static bool work_gives_way(struct courtesy *courtesy)
+{
+    courtesy_begin(courtesy);
+    courtesy->began_ms -= 1000;
+    bool gave_way = false;
+    for (int item = 0; item < 1000; item++)
+        gave_way = courtesy_gives_way(courtesy);
+    return gave_way;
+}
+
+TEST(long_work_gives_way_to_a_key_but_not_for_ever)
+{
+    struct loop *loop = loop_new();
+    struct courtesy courtesy = {.loop = loop};
+    int keyboard[2];
+    int keys = 0;
+    assert_int_equal(pipe(keyboard), 0);
+    loop_watch_keys(loop, keyboard[0], count_byte, &keys);
+    assert_false(work_gives_way(&courtesy));
+
+    assert_int_equal(write(keyboard[1], "k", 1), 1);
+    assert_true(work_gives_way(&courtesy));
+    courtesy.owed_since_ms -= 60000;
+    assert_false(work_gives_way(&courtesy));
+    assert_true(work_gives_way(&courtesy));
+
+    loop_turn(loop);
+    assert_int_equal(keys, 1);
+    assert_false(work_gives_way(&courtesy));
+    loop_free(loop);
+    close(keyboard[0]);
+    close(keyboard[1]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -179,6 +215,7 @@ int main(void)
         cmocka_unit_test(a_timer_that_arms_itself_ends_the_turn),
         cmocka_unit_test(a_watch_that_is_removed_during_a_turn_is_not_called),
         cmocka_unit_test(a_drained_descriptor_rests_while_keys_are_served),
+        cmocka_unit_test(long_work_gives_way_to_a_key_but_not_for_ever),
         cmocka_unit_test(a_child_gets_its_arguments_input_and_environment_as_they_are),
         cmocka_unit_test(a_child_that_fails_says_how),
         cmocka_unit_test(a_child_that_never_stops_writing_is_cut_off),

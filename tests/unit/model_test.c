@@ -211,6 +211,48 @@ TEST(an_object_stays_while_any_feed_holds_it)
     cluster_free(cluster);
 }
 
+static bool has_odd_uid(const struct object *pod)
+{
+    return *pod->uid % 2 == 1;
+}
+
+static const char *uid_of(const struct object *pod)
+{
+    return pod->uid;
+}
+
+static void assert_part(const struct list *part, const struct list *all, const char *uids)
+{
+    size_t place = 0;
+    LIST_EACH (const struct object, pod, all) {
+        if (text_is_any(pod->uid, uids))
+            assert_ptr_equal(list_at(part, place++), pod);
+    }
+    assert_int_equal(part->count, place);
+}
+
+TEST(indexes_follow_every_change)
+{
+    struct cluster *cluster = cluster_new("c");
+    struct feed *feed = cluster_feed(cluster, &(struct query){.kind = &kind_pod});
+    uint64_t seed = 1;
+    for (int change = 0; change < 1000; change++) {
+        const char *name = arena_printf(arena, "pod-%zu", random_below(&seed, 8));
+        size_t uid = random_below(&seed, 5);
+        if (uid == 0)
+            cluster_remove(cluster, feed, key_of(arena, "n", name));
+        else
+            put_pod(arena, cluster, feed, name, arena_printf(arena, "%zu", uid));
+
+        struct list all = cluster_feed_objects(cluster, feed);
+        assert_part(cluster_objects(cluster, &kind_pod), &all, "1|2|3|4");
+        assert_part(cluster_select(cluster, &kind_pod, has_odd_uid), &all, "1|3");
+        assert_part(cluster_filed(cluster, &kind_pod, uid_of, "2"), &all, "2");
+        list_clear(&all);
+    }
+    cluster_free(cluster);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -224,6 +266,7 @@ int main(void)
         cmocka_unit_test(credentials_in_objects_are_masked_by_their_place),
         cmocka_unit_test(a_sync_sweeps_only_at_its_end_and_only_what_it_missed),
         cmocka_unit_test(an_object_stays_while_any_feed_holds_it),
+        cmocka_unit_test(indexes_follow_every_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -82,6 +82,7 @@ struct app {
     int64_t revisions_told_ms;
     bool wants_revised;
     int64_t last_observed_ms;
+    struct arena line_memory;
     struct arena memory;
 };
 

@@ -16,6 +16,8 @@ struct log_line {
     /* Counts from the start of the log. */
     uint64_t number;
     int rule;
+    /* Of this struct with its text. */
+    uint32_t size;
     /* Not the container's words: marks lines that could not be had. */
     bool gap;
     /* The rule that it matched is one for access-denied. */

@@ -1,0 +1,95 @@
+"""What only a large cluster brings: gzipped lists, and changes that are shown without a round."""
+
+import gzip
+import json
+
+import pytest
+
+from lab import faults, objects
+from lab.waiting import wait_for
+from lab.watching import HASH, ended, is_list, upgrade_in_progress, wait_state
+
+NODES = 210
+DONE = {"plan.upgrade.cattle.io/k3s": HASH}
+
+
+def mark_done(cluster, name):
+    cluster.api.patch("nodes", name, None, {"metadata": {"labels": DONE}})
+
+
+def test_nodes_move_fail_and_finish_among_hundreds(midwatch, prod):
+    finished = [objects.node(f"old-{number}", labels=DONE) for number in range(NODES - 3)]
+    plan, *work = upgrade_in_progress(["one", "two", "three"])
+    plan["spec"]["upgrade"]["image"] = "agent"
+    plan["status"]["applying"] = ["one", "two"]
+    prod.load([plan, *finished, *work[:7]])
+    for node in ("one", "two", "three"):
+        prod.kubelet.log(objects.NAMESPACE, f"pod-{node}", "prepare").append("prepared")
+        prod.kubelet.log(objects.NAMESPACE, f"pod-{node}", "upgrade").append(f"hello from {node}")
+    midwatch.connect(prod=prod)
+    console = midwatch.console(size=(160, 50))
+    console.wait_for(f"{NODES - 3}/{NODES}")
+    wait_state(console, "prod", "live")
+
+    mark_done(prod, "one")
+    console.wait_for(f"{NODES - 2}/{NODES}")
+    prod.api.patch_status(objects.PLANS, "k3s", objects.NAMESPACE, {"applying": ["two", "three"]})
+    prod.load(work[7:])
+    console.keys("8")
+    console.wait_for(f"k3s: one done ({NODES - 2}/{NODES})")
+    console.wait_for("k3s: three upgrading")
+
+    console.keys("1")
+    log = prod.kubelet.log(objects.NAMESPACE, "pod-three", "upgrade")
+    log.append("cp: write error: No space left on device")
+    log.end()
+    failed = {"phase": "Failed", "containerStatuses": [ended("upgrade", 1)]}
+    prod.api.patch_status("pods", "pod-three", objects.NAMESPACE, failed)
+    console.wait_for("STUCK")
+    console.wait_for("On three: the disk is full")
+
+    mark_done(prod, "two")
+    mark_done(prod, "three")
+    console.wait_for(lambda screen: "complete" in screen and f"{NODES}/{NODES}" in screen)
+    wait_for(lambda: "| one | done" in midwatch.run("report").stdout)
+
+
+def node_list(count):
+    items = [objects.node(f"node-{number}") for number in range(count)]
+    return json.dumps({"kind": "NodeList", "metadata": {"resourceVersion": "1"}, "items": items})
+
+
+def answer_with(front, status, body):
+    answer = faults.Answer(status, body, {"Content-Encoding": "gzip"})
+    front.rule = lambda request: answer if is_list(request) else None
+
+
+@pytest.fixture
+def front(midwatch, prod, proxy):
+    prod.load([objects.plan("k3s")])
+    started = proxy(prod)
+    midwatch.connect(prod=started)
+    return started
+
+
+@pytest.mark.parametrize("members", [1, 2])
+def test_a_gzipped_list_is_read_whole(midwatch, front, members):
+    text = node_list(1000).encode()
+    cut = len(text) // members
+    parts = filter(None, (text[:cut], text[cut:]))
+    answer_with(front, 200, b"".join(map(gzip.compress, parts)))
+    assert [rollout["total"] for rollout in midwatch.check()["rollouts"]] == [1000]
+
+
+@pytest.mark.parametrize("damage", [lambda packed: packed[:-300], lambda packed: b"no" + packed])
+def test_a_damaged_gzipped_list_is_not_taken_for_a_short_one(midwatch, front, damage):
+    answer_with(front, 200, damage(gzip.compress(node_list(1000).encode())))
+    report = midwatch.check()
+    assert "nodes" in [each["resource"] for each in report["clusters"][0]["unseen"]]
+    assert [rollout["state"] for rollout in report["rollouts"]] == ["unknown"]
+
+
+def test_a_gzipped_refusal_is_quoted(midwatch, front):
+    refusal, _ = faults.failure(403, "Forbidden", "not for you").encoded()
+    answer_with(front, 403, gzip.compress(refusal))
+    assert "not for you" in json.dumps(midwatch.check())
