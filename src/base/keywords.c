@@ -26,7 +26,8 @@ struct keywords {
 /* Setting 0x20 lowers a letter; what it does to other bytes costs a comparison at worst. */
 static uint32_t hash_start(const char *text)
 {
-    /* One load, which takes a fourth byte along: at worst the NUL. Setting all its bits drops it. */
+    /* One load, which takes a fourth byte along: at worst the NUL. Setting all its bits drops it.
+     */
     static const unsigned char lowering[] = {0x20, 0x20, 0x20, 0xff};
     uint32_t start;
     uint32_t mask;
@@ -50,10 +51,18 @@ void keywords_add(struct keywords *keywords, struct arena *arena, const char *wo
     *bucket = arena_copy(arena, &keyword, sizeof keyword);
 }
 
-static void collect(const struct keyword *keyword, const char *at, struct list *tags)
+/* Many words start as a keyword does, and few of those end as it does. */
+static bool stands_at(const struct keyword *keyword, const char *text, size_t left)
+{
+    size_t last = keyword->length - 1;
+    return last < left && (text[last] | 0x20) == (keyword->word[last] | 0x20) &&
+           strncasecmp(text, keyword->word, keyword->length) == 0;
+}
+
+static void collect(const struct keyword *keyword, const char *text, size_t left, struct list *tags)
 {
     for (; keyword != NULL; keyword = keyword->next) {
-        if (strncasecmp(at, keyword->word, keyword->length) == 0 && !list_has(tags, keyword->tag))
+        if (stands_at(keyword, text, left) && !list_has(tags, keyword->tag))
             list_push(tags, NULL, keyword->tag);
     }
 }
@@ -61,9 +70,10 @@ static void collect(const struct keyword *keyword, const char *at, struct list *
 void keywords_find(const struct keywords *keywords, const char *text, struct list *tags)
 {
     size_t length = strlen(text);
+#pragma GCC unroll 4
     for (size_t at = 0; at + KEYWORD_SHORTEST <= length; at++) {
         uint32_t hash = hash_start(text + at);
         if (__builtin_expect(keywords->used[hash], false))
-            collect(keywords->buckets[hash % BUCKETS], text + at, tags);
+            collect(keywords->buckets[hash % BUCKETS], text + at, length - at, tags);
     }
 }

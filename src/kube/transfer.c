@@ -10,6 +10,8 @@
 
 enum {
     CONNECT_TIMEOUT_MS = 7000,
+    /* With room for one HTTP/2 frame only, libcurl moves each byte once more. */
+    RECEIVE_BUFFER = 32 * 1024,
     LONGEST_RETRY_AFTER = 60,
     QUOTED_BODY = 200
 };
@@ -121,6 +123,7 @@ void transfer_prepare(struct transfer *transfer, const struct profile *profile,
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "midwatch/" PACKAGE_VERSION);
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)spec->timeout_ms);
+    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER);
     curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     /* Cancelling must not wait for a name server that does not answer. */

@@ -68,8 +68,8 @@ static void assert_agrees_with_round(struct arena *arena, const struct world *wo
     LIST_EACH (const struct log_want, needed, &round.wants.logs) {
         bool is_wanted = false;
         LIST_EACH (const struct log_want, want, &world->report.wants.logs)
-            is_wanted |= log_name_equal(&want->name, &needed->name) &&
-                         want->finished == needed->finished;
+            is_wanted |=
+                log_name_equal(&want->name, &needed->name) && want->finished == needed->finished;
         assert_true(is_wanted);
     }
     arena_clear(&round.memory);
@@ -91,8 +91,8 @@ static void change(struct world *world, const struct kind *kind, const char *tex
     const struct object *before = store_find(&world->store, &after->ref);
     const struct feed *feed = cluster_feed(world->cluster, &(struct query){.kind = kind});
     struct list nodes = {0};
-    bool revised = (before != NULL || !gone) &&
-                   systems_narrow(&scratch, before, gone ? NULL : after, &nodes);
+    bool revised =
+        (before != NULL || !gone) && systems_narrow(&scratch, before, gone ? NULL : after, &nodes);
     if (gone) {
         cluster_remove(world->cluster, feed, after->key);
         free(after);

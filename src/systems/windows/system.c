@@ -182,7 +182,8 @@ static void survey(struct scene *scene)
                                   .fields = scene_say(scene, "spec.nodeName=%s", node->ref.name)});
 
     /* An upgrade's own pods are judged with their Plan. */
-    LIST_EACH (const struct object, pod, hosts->count > 0 ? scene_objects(scene, &kind_pod) : NULL) {
+    LIST_EACH (const struct object, pod,
+               hosts->count > 0 ? scene_objects(scene, &kind_pod) : NULL) {
         const struct object *node =
             scene_find(scene, &kind_node, "", object_text(pod, "spec.nodeName"));
         if (!node_is_windows(node) || object_has_label(pod, "upgrade.cattle.io/plan") ||
