@@ -149,7 +149,7 @@ static void put_job(struct world *world, struct arena *arena, size_t node, size_
 {
     static const char *const statuses[] = {
         "", "active: 1", "active: 1, failed: 1",
-        "completionTime: " NOW ", succeeded: 1, conditions: [{type: Complete, status: 'True'}]",
+        "completionTime: 2025-05-22T03:00:00Z, conditions: [{type: Complete, status: 'True'}]",
         "failed: 3, conditions: [{type: Failed, status: 'True', reason: BackoffLimitExceeded}]"};
     choice %= COUNT_OF(statuses);
     change(world, &kind_job,

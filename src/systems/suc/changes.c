@@ -57,10 +57,11 @@ bool suc_narrow(struct arena *arena, const struct object *before, const struct o
     const struct kind *kind = (after != NULL ? after : before)->ref.kind;
     if (kind == &kind_job || kind == &kind_pod)
         return add_node_of(arena, before, nodes) && add_node_of(arena, after, nodes);
+    if (before == NULL || after == NULL)
+        return false;
     if (kind == &kind_plan)
         return only_slots_differ(arena, before, after, nodes);
-    if (kind != &kind_node || before == NULL || after == NULL)
-        return false;
-    list_push_new_text(nodes, arena, after->ref.name);
-    return true;
+    if (kind == &kind_node)
+        list_push_new_text(nodes, arena, after->ref.name);
+    return kind == &kind_node;
 }
