@@ -36,6 +36,7 @@ libmidwatch_a_SOURCES = \
     src/app/rounds.c \
     src/app/status.c \
     src/base/arena.c \
+    src/base/backlog.c \
     src/base/backoff.c \
     src/base/buffer.c \
     src/base/child.c \
@@ -91,7 +92,6 @@ libmidwatch_a_SOURCES = \
     src/doc/sheet.c \
     src/doc/yaml_format.c \
     src/doc/yaml_read.c \
-    src/kube/backlog.c \
     src/kube/client.c \
     src/kube/discovery.c \
     src/kube/follower.c \

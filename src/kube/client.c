@@ -1,6 +1,6 @@
 #include "midwatch/kube/client.h"
 
-#include "backlog.h"
+#include "midwatch/base/backlog.h"
 #include "midwatch/base/buffer.h"
 #include "midwatch/base/clock.h"
 #include "midwatch/base/text.h"

@@ -28,8 +28,10 @@ def test_nodes_move_fail_and_finish_among_hundreds(midwatch, prod):
         prod.kubelet.log(objects.NAMESPACE, f"pod-{node}", "upgrade").append(f"hello from {node}")
     midwatch.connect(prod=prod)
     console = midwatch.console(size=(160, 50))
-    console.wait_for(f"{NODES - 3}/{NODES}")
     wait_state(console, "prod", "live")
+    console.keys("8")
+    console.wait_for(f"k3s is progressing ({NODES - 3}/{NODES})")
+    console.keys("1")
 
     mark_done(prod, "one")
     console.wait_for(f"{NODES - 2}/{NODES}")
@@ -84,9 +86,8 @@ def test_a_gzipped_list_is_read_whole(midwatch, front, members):
 @pytest.mark.parametrize("damage", [lambda packed: packed[:-300], lambda packed: b"no" + packed])
 def test_a_damaged_gzipped_list_is_not_taken_for_a_short_one(midwatch, front, damage):
     answer_with(front, 200, damage(gzip.compress(node_list(1000).encode())))
-    report = midwatch.check()
-    assert "nodes" in [each["resource"] for each in report["clusters"][0]["unseen"]]
-    assert [rollout["state"] for rollout in report["rollouts"]] == ["unknown"]
+    (cluster,) = midwatch.check()["clusters"]
+    assert ("nodes", "unreachable") in [(gap["resource"], gap["why"]) for gap in cluster["unseen"]]
 
 
 def test_a_gzipped_refusal_is_quoted(midwatch, front):

@@ -2,8 +2,8 @@
  * A gzipped answer, inflated piece by piece. libcurl would hand over all that has arrived in one
  * call, which can be megabytes of JSON, and keys would wait for it.
  */
-#ifndef MIDWATCH_KUBE_BACKLOG_H
-#define MIDWATCH_KUBE_BACKLOG_H
+#ifndef MIDWATCH_BASE_BACKLOG_H
+#define MIDWATCH_BASE_BACKLOG_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "backlog.h"
+#include "midwatch/base/backlog.h"
 
 #include "midwatch/base/buffer.h"
 
