@@ -45,8 +45,6 @@ def curl(cluster, paths, url=None):
 def measure_lists(cluster):
     size = len(subprocess.run(curl(cluster, LISTS), capture_output=True, check=True).stdout)
     report("the four lists", size / 1e6, "MB")
-    seconds = statistics.median(run(curl(cluster, LISTS))[0] for _ in range(RUNS))
-    report("curl: fetching them", seconds, "s")
     kubectl = [programs.find("kubectl"), f"--kubeconfig={cluster.lab_kubeconfig}", "get"]
     seconds, _, peak = run(
         [*kubectl, "nodes,pods,jobs,plans", "-A", "-o", "json"], {"HOME": str(cluster.folder)}
@@ -80,7 +78,11 @@ def time_start(midwatch, upgrade, *options):
 
 
 def measure_start(midwatch, upgrade):
-    seconds, cpu, peak = zip(*(time_start(midwatch, upgrade) for _ in range(RUNS)), strict=True)
+    """In turns with curl, since a shared machine's speed drifts."""
+    fetching = curl(upgrade.cluster, LISTS)
+    turns = [(run(fetching)[0], *time_start(midwatch, upgrade)) for _ in range(RUNS)]
+    fetched, seconds, cpu, peak = zip(*turns, strict=True)
+    report("curl: fetching the four lists", statistics.median(fetched), "s")
     report("midwatch: start to progress and root cause", statistics.median(seconds), "s")
     report("midwatch: CPU until then", statistics.median(cpu), "s")
     report("midwatch: memory until then", statistics.median(peak), "MiB")

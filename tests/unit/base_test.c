@@ -2,6 +2,7 @@
 
 #include "midwatch/base/clock.h"
 #include "midwatch/base/codec.h"
+#include "midwatch/base/keywords.h"
 #include "midwatch/base/lines.h"
 #include "midwatch/base/map.h"
 #include "midwatch/base/pace.h"
@@ -255,9 +256,32 @@ TEST(a_part_is_found_where_strstr_finds_it)
     }
 }
 
+TEST(keywords_are_found_wherever_strcasestr_finds_them)
+{
+    static const char *const words[] = {"aab", "abca", "Cc-", "bca-\xe2"};
+    static const char letters[] = "aAbcC-\xe2";
+    struct keywords *keywords = keywords_new(arena);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        keywords_add(keywords, arena, words[i], words[i]);
+
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 20000; trial++) {
+        size_t length = random_below(&seed, 12);
+        char *text = arena_alloc(arena, length + 1);
+        for (size_t i = 0; i < length; i++)
+            text[i] = letters[random_below(&seed, strlen(letters))];
+        struct list found = {0};
+        keywords_find(keywords, text, &found);
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            assert_int_equal(list_has(&found, words[i]), strcasestr(text, words[i]) != NULL);
+        list_clear(&found);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(keywords_are_found_wherever_strcasestr_finds_them),
         cmocka_unit_test(a_reset_arena_gives_zeroed_memory),
         cmocka_unit_test(a_part_is_found_where_strstr_finds_it),
         cmocka_unit_test(map_agrees_with_an_array_through_puts_and_removals),
