@@ -145,6 +145,17 @@ static bool take_other(struct app *app, struct cluster *cluster, const struct ev
     return changed;
 }
 
+static bool is_any_feed_syncing(const struct store *store)
+{
+    LIST_EACH (const struct cluster, cluster, &store->clusters) {
+        MAP_EACH (const struct feed, feed, &cluster->feeds) {
+            if (feed->sight == SIGHT_SYNCING && feed->query.kind != &kind_note)
+                return true;
+        }
+    }
+    return false;
+}
+
 static void apply(struct app *app, struct cluster *cluster, const struct event *event,
                   struct change *change)
 {
@@ -156,6 +167,9 @@ static void apply(struct app *app, struct cluster *cluster, const struct event *
         if (is_routine_log_event(app, cluster, event))
             change->urgency = URGENCY_MINOR;
         change->happened = take_other(app, cluster, event);
+        if (event->type == EVENT_FEED_STATE && app->report.pending > 0 &&
+            !is_any_feed_syncing(&app->store))
+            change->urgency = URGENCY_AWAITED;
     }
     if (change->happened && event->query != NULL && event->query->kind == &kind_note)
         cluster->note_changes++;

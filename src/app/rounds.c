@@ -33,10 +33,12 @@ void rounds_request(struct app *app, enum urgency urgency)
 {
     if (urgency == URGENCY_CHATTER && app->dirty && app->derive_timer.armed)
         return;
+    if (urgency == URGENCY_AWAITED)
+        app->pace.rested_by_ms = 0;
     int64_t delay_ms = GATHER_MS;
     /* The end of a log that is still being read brings a round anyway. */
     bool more_to_come = urgency == URGENCY_CHATTER && app->report.pending > 0;
-    if (urgency != URGENCY_PRESSING && (app->brief.watching || more_to_come))
+    if (urgency > URGENCY_PRESSING && (app->brief.watching || more_to_come))
         delay_ms = clock_later(leisure_ms(app), urgency == URGENCY_CHATTER ? CHATTER_MS : 0);
     app->dirty = true;
     loop_hasten(app->loop, &app->derive_timer,

@@ -5,6 +5,8 @@
 #include "midwatch/app/app.h"
 
 enum urgency {
+    /* The last list has arrived, and the picture is whole. It does not wait for the pace. */
+    URGENCY_AWAITED,
     URGENCY_PRESSING,
     /* It rarely changes a verdict, so where rounds are costly it waits for company. */
     URGENCY_MINOR,

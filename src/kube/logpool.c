@@ -23,6 +23,7 @@ struct logpool {
     /* How many were still being read when they were last scheduled. */
     size_t wanted;
     bool online;
+    bool hushed;
     struct timer timer;
 };
 
@@ -80,7 +81,7 @@ static void serve(const struct logpool *pool, struct follower *follower, struct 
                     turn->now_ms - follower->served_ms >= reread_ms(pool->wanted);
     if (gets_stream) {
         follower_start(follower, true);
-    } else if (read_due && turn->reads < MOST_READS) {
+    } else if (read_due && turn->reads < (pool->hushed ? 1 : MOST_READS)) {
         follower_start(follower, false);
         turn->reads++;
     }
@@ -184,6 +185,11 @@ void logpool_want(struct logpool *pool, const struct list *wants)
     pool->followers = kept;
     if (changed)
         schedule_soon(pool);
+}
+
+void logpool_hush(struct logpool *pool, bool hushed)
+{
+    pool->hushed = hushed;
 }
 
 void logpool_set_online(struct logpool *pool, bool online)

@@ -375,6 +375,11 @@ struct reflector *reflector_new(const struct reader_context *context, const stru
     return reflector;
 }
 
+bool reflector_is_paging(const struct reflector *reflector)
+{
+    return reflector->call != NULL && !text_empty(reflector->next_page);
+}
+
 static void stop(struct reflector *reflector)
 {
     client_cancel(&reflector->call);

@@ -174,7 +174,9 @@ void live_cluster_want(struct live_cluster *cluster, const struct wants *wants)
     }
 
     struct list unwanted = {0};
+    bool paging = false;
     MAP_EACH (struct live_feed, feed, &cluster->feeds) {
+        paging |= reflector_is_paging(feed->reflector);
         if (feed->wanted)
             feed->unwanted_since_ms = 0;
         else if (feed->unwanted_since_ms == 0)
@@ -186,5 +188,6 @@ void live_cluster_want(struct live_cluster *cluster, const struct wants *wants)
     LIST_EACH (struct live_feed, feed, &unwanted)
         close_feed(cluster, feed);
     arena_clear(&scratch);
+    logpool_hush(cluster->logs, paging);
     logpool_want(cluster->logs, &wants->logs);
 }

@@ -20,6 +20,8 @@ struct reader_context {
 
 /* Starts idle. `context` and `query` are borrowed. */
 struct reflector *reflector_new(const struct reader_context *context, const struct query *query);
+/* Whether it is part of the way through a list of several pages. */
+bool reflector_is_paging(const struct reflector *reflector);
 void reflector_free(struct reflector *reflector);
 
 /* Starts with a list, unless it is already running on this apiVersion. */
