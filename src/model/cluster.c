@@ -89,31 +89,40 @@ static struct shelf *find_shelf(const struct cluster *cluster, const struct kind
     return NULL;
 }
 
-static void fill_index(struct index *index, const struct shelf *shelf)
+static struct index *add_index(struct shelf *shelf, struct index like, const struct list *objects)
 {
-    /* In order, so that each goes to the end of its bucket and none has to move up. */
-    struct list objects = {0};
-    MAP_EACH (const struct entry, entry, &shelf->entries)
-        list_push(&objects, NULL, entry->object);
-    list_sort(&objects, object_order);
-    LIST_EACH (const struct object, object, &objects)
+    struct index *index = memory_new(sizeof *index);
+    *index = like;
+    LIST_EACH (const struct object, object, objects)
         index_update(index, NULL, object);
-    list_clear(&objects);
+    list_push(&shelf->indexes, NULL, index);
+    return index;
+}
+
+/* The first index holds all. The others are filled from it, so a kind is sorted only once. */
+static const struct list *all_in_order(struct shelf *shelf)
+{
+    if (shelf->indexes.count == 0) {
+        struct list objects = {0};
+        MAP_EACH (const struct entry, entry, &shelf->entries)
+            list_push(&objects, NULL, entry->object);
+        list_sort(&objects, object_order);
+        add_index(shelf, (struct index){0}, &objects);
+        list_clear(&objects);
+    }
+    return index_get(list_at(&shelf->indexes, 0), "");
 }
 
 static const struct list *look_up(struct shelf *shelf, struct index wanted, const char *heading)
 {
     if (shelf == NULL)
         return index_get(&wanted, heading);
+    const struct list *all = all_in_order(shelf);
     LIST_EACH (const struct index, index, &shelf->indexes) {
         if (index->test == wanted.test && index->heading == wanted.heading)
             return index_get(index, heading);
     }
-    struct index *index = memory_new(sizeof *index);
-    *index = wanted;
-    fill_index(index, shelf);
-    list_push(&shelf->indexes, NULL, index);
-    return index_get(index, heading);
+    return index_get(add_index(shelf, wanted, all), heading);
 }
 
 const struct list *cluster_objects(const struct cluster *cluster, const struct kind *kind)
