@@ -108,7 +108,7 @@ static bool save_changes(struct app *app, struct courtesy *courtesy)
         if (cluster == NULL || chronicle->seen == chronicle->saved)
             continue;
         if (!save(chronicle->path, cluster, courtesy, &error)) {
-            if (courtesy != NULL && courtesy->gave_way)
+            if (courtesy_gave_way(courtesy))
                 return false;
             error_prefix(&error, "history is not being saved: %s", chronicle->path);
             app_notice(app, "", error.message);

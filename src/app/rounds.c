@@ -153,7 +153,10 @@ static void charge(struct app *app, int64_t started_ms)
 
 static bool derive(struct app *app)
 {
-    /* A replay runs rounds in answer to keys, and needs each one whole. */
+    /*
+     * A replay runs rounds in answer to keys, and needs each one whole. The brief is a copy, since
+     * revisions use it too and must never stop half way.
+     */
     struct brief brief = app->brief;
     brief.courtesy = app->playback == NULL ? &app->courtesy : NULL;
     courtesy_begin(&app->courtesy);
@@ -181,7 +184,7 @@ void rounds_run(void *owner)
     rounds_pass_on_wants(app);
     schedule_next(app);
     /* The ledger has given way, and goes on in the next round. */
-    if (app->courtesy.gave_way)
+    if (courtesy_gave_way(&app->courtesy))
         rounds_request(app, URGENCY_PRESSING);
     app_tell_changed(app);
 }

@@ -28,3 +28,8 @@ bool courtesy_gives_way(struct courtesy *courtesy)
                              loop_keys_wait(courtesy->loop);
     return courtesy->gave_way;
 }
+
+bool courtesy_gave_way(const struct courtesy *courtesy)
+{
+    return courtesy != NULL && courtesy->gave_way;
+}

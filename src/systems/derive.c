@@ -30,7 +30,7 @@ bool systems_derive(const struct brief *brief, int64_t now, struct report *repor
     run_pass(&scene, PASS_RELATE);
     if (brief->preflight)
         run_pass(&scene, PASS_PREFLIGHT);
-    bool is_whole = !courtesy_gives_way(brief->courtesy);
+    bool is_whole = !courtesy_gave_way(brief->courtesy);
     if (is_whole) {
         arena_clear(&report->memory);
         scene_end(&scene, report);

@@ -194,8 +194,12 @@ TEST(long_work_gives_way_to_a_key_but_not_for_ever)
     loop_watch_keys(loop, keyboard[0], count_byte, &keys);
     assert_false(work_gives_way(&courtesy));
 
+    /* A key that comes when the work is done does not undo it. */
     assert_int_equal(write(keyboard[1], "k", 1), 1);
+    for (int look = 0; look < 1000; look++)
+        assert_false(courtesy_gave_way(&courtesy));
     assert_true(work_gives_way(&courtesy));
+    assert_true(courtesy_gave_way(&courtesy));
     courtesy.owed_since_ms -= 60000;
     assert_false(work_gives_way(&courtesy));
     assert_true(work_gives_way(&courtesy));

@@ -17,5 +17,7 @@ struct courtesy {
 void courtesy_begin(struct courtesy *courtesy);
 /* Cheap enough to ask for each item. Once true, it stays so until the next try. Takes NULL. */
 bool courtesy_gives_way(struct courtesy *courtesy);
+/* For when the work has stopped: whether that was for a key. Takes NULL. */
+bool courtesy_gave_way(const struct courtesy *courtesy);
 
 #endif
