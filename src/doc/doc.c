@@ -58,7 +58,7 @@ static const struct doc *member(const struct doc *object, const char *key, size_
 
 const struct doc *doc_get(const struct doc *object, const char *key)
 {
-    return member(object, key, strlen(key));
+    return object != NULL ? member(object, key, strlen(key)) : NULL;
 }
 
 const struct doc *doc_at(const struct doc *doc, const char *path)

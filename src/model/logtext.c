@@ -162,8 +162,7 @@ struct logtext logtext_decode(struct arena *arena, const char *line)
     else if (strchr(line, '\t') != NULL)
         record = zap_record(arena, line);
     /* Docker keeps each line, in whatever format, inside a record of its own. */
-    if (record != NULL && doc_get(record, "stream") != NULL &&
-        doc_type(doc_get(record, "log")) == DOC_STRING)
+    if (doc_get(record, "stream") != NULL && doc_type(doc_get(record, "log")) == DOC_STRING)
         return logtext_decode(arena, text_trim(arena, doc_text(record, "log")));
     if (doc_first(record) != NULL)
         return from_record(arena, record);
