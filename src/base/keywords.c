@@ -30,8 +30,7 @@ struct keywords {
 /* Setting 0x20 lowers a letter; what it does to other bytes costs a comparison at worst. */
 static uint32_t hash_start(const char *text)
 {
-    /* One load, which takes a fourth byte along: at worst the NUL. Setting all its bits drops it.
-     */
+    /* One load takes a fourth byte along, at worst the NUL. Setting all its bits drops it. */
     static const unsigned char lowering[] = {0x20, 0x20, 0x20, 0xff};
     uint32_t start;
     uint32_t mask;

@@ -19,8 +19,8 @@ char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
 /* Drops everything; the arena may be used again. */
+void arena_clear(struct arena *arena);
 /* As arena_clear, but keeps a block, for an arena that serves one small job after another. */
 void arena_reset(struct arena *arena);
-void arena_clear(struct arena *arena);
 
 #endif
