@@ -9,7 +9,6 @@ enum {
     REST_PER_WORK = 50,
     /* Nobody can follow a flood change by change, so it is shown less often. */
     REST_PER_WORK_IN_FLOOD = 250,
-    FLOOD = 25,
 };
 
 /* The most that a finding, or the screen, can be late. */
@@ -20,8 +19,8 @@ static void run_task(void *owner)
     struct task *task = owner;
     int64_t used_ms = clock_processor_ms();
     loop_cancel(task->loop, &task->timer);
-    task->throttle.rest_per_work = task->changes >= FLOOD ? REST_PER_WORK_IN_FLOOD : REST_PER_WORK;
-    task->changes = 0;
+    task->throttle.rest_per_work =
+        flood_is_on(&task->flood, clock_ticks()) ? REST_PER_WORK_IN_FLOOD : REST_PER_WORK;
     task->run(task->owner);
     int64_t now_ms = clock_ticks();
     throttle_charge(&task->throttle, now_ms - (clock_processor_ms() - used_ms), now_ms);
@@ -63,7 +62,7 @@ void scheduler_request(struct scheduler *scheduler, enum task_type type)
 
 void scheduler_count_change(struct scheduler *scheduler, enum task_type type)
 {
-    scheduler->tasks[type].changes += scheduler->tasks[type].changes < FLOOD;
+    scheduler->tasks[type].flood.changes++;
 }
 
 void scheduler_hurry(struct scheduler *scheduler, enum task_type type)

@@ -20,8 +20,7 @@ struct task {
     struct loop *loop;
     struct timer timer;
     struct throttle throttle;
-    /* Since it last ran. */
-    int changes;
+    struct flood flood;
 };
 
 struct scheduler {
@@ -37,7 +36,7 @@ void scheduler_assign(struct scheduler *scheduler, enum task_type type, void (*r
 void scheduler_request(struct scheduler *scheduler, enum task_type type);
 /* What it was waiting for has come: as scheduler_request, but its next few rests are short. */
 void scheduler_hurry(struct scheduler *scheduler, enum task_type type);
-/* After many changes at once, a task rests longer. */
+/* In a flood of changes, a task rests longer. */
 void scheduler_count_change(struct scheduler *scheduler, enum task_type type);
 /* Runs it after that long, unless it is asked for sooner. */
 void scheduler_request_in(struct scheduler *scheduler, enum task_type type, int64_t delay_ms);

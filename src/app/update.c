@@ -144,7 +144,7 @@ void update_take_timeline_entry(void *owner, const struct timeline_entry *entry,
         app->journal_has_changed = true;
         /* Somebody is waiting to see what it does. */
         scheduler_hurry(&app->scheduler, TASK_DIAGNOSE);
-        update_request_diagnosis(app);
+        app->is_diagnosis_due = true;
     }
 }
 

@@ -15,7 +15,7 @@
  * AddressSanitizer each allocation gets a block of its own, so that overruns show.
  */
 enum {
-    SMALLEST_BLOCK = 512,
+    SMALLEST_BLOCK = 256,
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
     LARGEST_BLOCK = 0,
 #else
@@ -114,10 +114,12 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 void arena_reset(struct arena *arena)
 {
     struct arena_block *block = arena->blocks;
-    if (block == NULL || block->next != NULL || block->size > LARGEST_BLOCK) {
+    if (block == NULL || block->size > LARGEST_BLOCK) {
         arena_clear(arena);
         return;
     }
+    arena_clear(&(struct arena){block->next});
+    block->next = NULL;
     memset(block->bytes, 0, block->used);
     block->used = 0;
 }

@@ -29,10 +29,18 @@ static struct map_slot *probe(const struct map *map, const char *key, uint64_t h
     }
 }
 
-static void grow(struct map *map, struct arena *arena)
+static bool has_room(const struct map *map, size_t count)
 {
+    return count * 4 <= map->capacity * 3;
+}
+
+void map_reserve(struct map *map, struct arena *arena, size_t count)
+{
+    if (has_room(map, count))
+        return;
     struct map old = *map;
-    map->capacity = old.capacity > 0 ? old.capacity * 2 : 8;
+    while (!has_room(map, count))
+        map->capacity = map->capacity > 0 ? map->capacity * 2 : 8;
     size_t size = map->capacity * sizeof *map->slots;
     map->slots = arena != NULL ? arena_alloc(arena, size) : memory_new(size);
 
@@ -61,9 +69,7 @@ void *map_next(const struct map *map, size_t *cursor)
 
 void map_put(struct map *map, struct arena *arena, const char *key, const void *value)
 {
-    if ((map->count + 1) * 4 > map->capacity * 3)
-        grow(map, arena);
-
+    map_reserve(map, arena, map->count + 1);
     uint64_t hash = map_hash(key);
     struct map_slot *slot = probe(map, key, hash);
     if (slot->key == NULL)

@@ -46,6 +46,8 @@ static int compare_numbers(const struct version *a, const struct version *b)
 
 int version_compare(const char *left, const char *right)
 {
+    if (strcmp(left, right) == 0)
+        return 0;
     struct version a;
     struct version b;
     return version_parse(left, &a) && version_parse(right, &b) ? compare_numbers(&a, &b) : 0;
@@ -83,7 +85,7 @@ bool version_is_behind(const char *actual, const char *wanted)
 {
     struct version a;
     struct version b;
-    if (!version_parse(actual, &a) || !version_parse(wanted, &b))
+    if (strcmp(actual, wanted) == 0 || !version_parse(actual, &a) || !version_parse(wanted, &b))
         return false;
     int order = compare_numbers(&a, &b);
     if (order != 0)

@@ -71,6 +71,7 @@ static void conclude_finding(struct diagnosis *diagnosis, struct finding *findin
 {
     struct arena *arena = diagnosis->arena;
     finding->summary = finding_summary(arena, finding);
+    finding->cause_key = finding->key;
     if (finding->chain.count == 0)
         return;
     struct list texts = {0};
@@ -94,7 +95,7 @@ static void conclude_finding(struct diagnosis *diagnosis, struct finding *findin
     finding->chain = chain;
 }
 
-void diagnosis_end(struct diagnosis *diagnosis, struct report *report)
+void diagnosis_end(struct diagnosis *diagnosis)
 {
     struct report *working = diagnosis->report;
     LIST_EACH (struct rollout, rollout, &working->rollouts) {
@@ -115,5 +116,4 @@ void diagnosis_end(struct diagnosis *diagnosis, struct report *report)
     }
     list_sort(&working->findings, worst_finding_first);
     list_sort(&working->rollouts, worst_rollout_first);
-    report_copy(report, working);
 }

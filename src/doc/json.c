@@ -5,6 +5,7 @@
 
 #include <cjson/cJSON.h>
 #include <ctype.h>
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
 
@@ -115,13 +116,14 @@ static bool is_surrogate_escape(const char *text, size_t left, const char *secon
 /* cJSON ends a string silently at \u0000, and refuses a whole text for half a surrogate pair. */
 static const char *replace_odd_escapes(struct arena *arena, const char *text, size_t *length)
 {
-    if (memmem(text, *length, "\\u", 2) == NULL)
+    const char *first = memchr(text, '\\', *length);
+    if (first == NULL)
         return text;
 
     struct buffer out = {0};
     const char *end = text + *length;
     const char *uncopied = text;
-    for (const char *escape = text; end - escape >= ESCAPE_LENGTH; escape++) {
+    for (const char *escape = first; end - escape >= ESCAPE_LENGTH; escape++) {
         if (*escape != '\\')
             continue;
         size_t left = (size_t)(end - escape);
@@ -173,7 +175,7 @@ static void cjson_begin(void)
 static void cjson_end(void)
 {
     cJSON_InitHooks(NULL);
-    arena_clear(&cjson_memory);
+    arena_reset(&cjson_memory);
 }
 
 const struct doc *json_parse(struct arena *arena, const char *text, size_t length,
@@ -233,11 +235,12 @@ static cJSON *to_cjson(const struct doc *doc)
     return container;
 }
 
-static const char *print(struct arena *arena, const struct doc *doc,
-                         char *(*printer)(const cJSON *))
+static const char *print(struct arena *arena, const struct doc *doc, bool indents)
 {
     cjson_begin();
-    const char *text = memory_checked(printer(to_cjson(doc)));
+    /* A tree is about as large as its text, so the room seldom has to grow. */
+    int room = (int)MIN(doc_size(doc), INT_MAX - 1) + 1;
+    const char *text = memory_checked(cJSON_PrintBuffered(to_cjson(doc), room, indents));
     struct buffer out = {0};
     for (const char *nul; (nul = strstr(text, DOC_NUL)) != NULL; text = nul + strlen(DOC_NUL)) {
         buffer_add(&out, text, (size_t)(nul - text));
@@ -250,7 +253,7 @@ static const char *print(struct arena *arena, const struct doc *doc,
 
 const char *json_format(struct arena *arena, const struct doc *doc)
 {
-    return print(arena, doc, cJSON_PrintUnformatted);
+    return print(arena, doc, false);
 }
 
 const char *json_format_pretty(struct arena *arena, const struct doc *doc)
@@ -258,7 +261,7 @@ const char *json_format_pretty(struct arena *arena, const struct doc *doc)
     /*
      * cJSON indents with tabs, which it escapes inside strings, and passes other bytes as they are.
      */
-    const char *text = print(arena, doc, cJSON_Print);
+    const char *text = print(arena, doc, true);
     struct buffer out = {0};
     uint32_t previous = 0;
     while (*text != '\0') {

@@ -78,7 +78,7 @@ static void copy_finding(struct arena *arena, void *item)
     finding->culprit = ref_copy(arena, &finding->culprit);
     finding->chain = own_list(arena, &finding->chain, sizeof(struct chain_link), copy_chain_link);
     finding->key = arena_text_or_null(arena, finding->key);
-    finding->cause_key = finding->key;
+    finding->cause_key = arena_text_or_null(arena, finding->cause_key);
 }
 
 static void copy_step(struct arena *arena, void *item)
@@ -194,7 +194,8 @@ struct wants wants_copy(struct arena *arena, const struct wants *wants)
 
 void report_copy(struct report *copy, const struct report *report)
 {
-    *copy = (struct report){.now = report->now,
+    *copy = (struct report){.number = report->number,
+                            .now = report->now,
                             .clock = report->clock,
                             .is_preflight = report->is_preflight,
                             .pending = report->pending,

@@ -1,9 +1,9 @@
 #include "midwatch/model/timeline.h"
 
-#include "midwatch/base/buffer.h"
 #include "midwatch/base/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_ENTRIES = 2000
@@ -68,40 +68,30 @@ enum role role_of_feed_state(enum feed_state state)
     return state == FEED_UNREACHABLE ? ROLE_ERROR : ROLE_WARNING;
 }
 
-static void free_entry(struct timeline_entry *entry)
-{
-    free(memory_unconst(entry->text));
-    free(entry);
-}
-
 void timeline_add(struct timeline *timeline, struct timeline_entry entry,
                   const struct finding *finding)
 {
-    /*
-     * The texts share one block, since an arena for each of thousands of entries would be wasteful.
-     */
+    /* The texts follow the entry in its block, since an arena for each would be wasteful. */
     bool named = entry.subject.kind != NULL;
     const char **texts[] = {&entry.text, &entry.cluster, &entry.subject.namespace,
                             &entry.subject.name};
-    size_t offsets[COUNT_OF(texts)];
-    struct buffer block = {0};
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        offsets[i] = block.length;
-        buffer_add_text(&block, text_or(*texts[i], ""));
-        buffer_add(&block, "", 1);
-    }
+    size_t size = 0;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = block.bytes + offsets[i];
+        size += strlen(text_or(*texts[i], "")) + 1;
+    struct timeline_entry *kept = memory_new(sizeof *kept + size);
+    char *unused = (char *)(kept + 1);
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const char *original = text_or(*texts[i], "");
+        *texts[i] = unused;
+        unused = stpcpy(unused, original) + 1;
+    }
     entry.subject.cluster = named ? entry.cluster : NULL;
     entry.number = timeline->count++;
-
-    struct timeline_entry *kept = memory_new(sizeof *kept);
     *kept = entry;
     list_push(&timeline->entries, NULL, kept);
     if (timeline->entries.count > MOST_ENTRIES) {
-        struct timeline_entry *oldest = timeline->entries.items[0];
-        list_remove(&timeline->entries, oldest);
-        free_entry(oldest);
+        free(timeline->entries.items[0]);
+        list_remove_at(&timeline->entries, 0);
     }
     if (timeline->announce != NULL)
         timeline->announce(timeline->owner, kept, finding);
@@ -364,7 +354,7 @@ void timeline_observe(struct timeline *timeline, const struct report *report,
 void timeline_clear(struct timeline *timeline)
 {
     LIST_EACH (struct timeline_entry, entry, &timeline->entries)
-        free_entry(entry);
+        free(entry);
     MAP_EACH (struct known, known, &timeline->known)
         free_known(known);
     list_clear(&timeline->entries);

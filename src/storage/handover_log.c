@@ -164,7 +164,8 @@ static void save_step(const struct update *update, const char *name, const char 
     builder_bool(&out, "failed", step->state == STEP_FAILED || doc_true(before, "failed"));
     builder_text(&out, "note", at_work ? "" : text_or(step->note, ""));
     add_phases(&out, update, saved, step, state);
-    put(update, name, &out);
+    builder_close(&out);
+    save(update, name, builder_finish(&out, update->arena));
 }
 
 static void observe_step(const struct update *update, const char *rollout, const struct step *step,

@@ -34,12 +34,14 @@ void systems_derive(const struct diagnosis_options *options, int64_t now, struct
     if (options->preflight)
         run_pass(&diagnosis, PASS_PREFLIGHT);
     namespaces_check(&diagnosis);
+    diagnosis_end(&diagnosis);
+    skew_localize_report(options->store, diagnosis.report);
+    report_carry_on(diagnosis.report, report);
 
-    struct report before = *report;
-    diagnosis_end(&diagnosis, report);
-    skew_localize_report(options->store, report);
-    report_carry_on(report, &before);
-    arena_clear(&before.memory);
+    /* The last report goes first, so that the copy can have its memory. */
+    arena_clear(&report->memory);
+    report_copy(report, diagnosis.report);
+    arena_clear(&diagnosis.report->memory);
     arena_clear(&scratch);
 }
 

@@ -13,8 +13,11 @@
 #include <stdlib.h>
 
 enum {
-    /* Ages are shown to the minute or near it, so an idle screen need hardly be drawn. */
-    TICK_MS = 5000,
+    /*
+     * Ages are shown to the minute or near it, so an idle screen need hardly be drawn. In a flood
+     * the next report comes sooner than this.
+     */
+    TICK_MS = 6000,
     STALE_TICK_MS = 1000,
     /* How soon a terminal that was full is offered the rest. */
     FLUSH_AGAIN_MS = 10,

@@ -288,6 +288,34 @@ TEST(throttle_spends_saved_quiet_and_then_rests_up_to_its_limit)
     assert_int_equal(throttle_delay(&throttle, now), 1000);
 }
 
+/* In how many milliseconds a flood is noticed; 0 if not within a minute. */
+static int64_t flood_noticed_in(int64_t changes_a_second, int64_t asked_each_ms)
+{
+    struct flood flood = {0};
+    for (int64_t now = asked_each_ms; now < 60000; now += asked_each_ms) {
+        flood.changes += changes_a_second * asked_each_ms / 1000;
+        if (flood_is_on(&flood, now))
+            return now;
+    }
+    return 0;
+}
+
+TEST(a_flood_is_told_by_its_rate_however_often_it_is_asked)
+{
+    assert_int_equal(flood_noticed_in(50, 20), 820);
+    assert_int_equal(flood_noticed_in(50, 200), 1000);
+    assert_int_equal(flood_noticed_in(50, 5000), 5000);
+    assert_int_equal(flood_noticed_in(15, 200), 0);
+    assert_int_equal(flood_noticed_in(15, 5000), 0);
+}
+
+TEST(a_flood_ends_with_its_changes_however_many_they_were)
+{
+    struct flood flood = {.changes = 100000};
+    assert_true(flood_is_on(&flood, 1000));
+    assert_false(flood_is_on(&flood, 1100));
+}
+
 TEST(a_hurried_throttle_rests_briefly_and_then_ever_longer)
 {
     int64_t now = 100000;
@@ -367,6 +395,8 @@ int main(void)
         cmocka_unit_test(lines_are_the_same_wherever_the_stream_is_split),
         cmocka_unit_test(every_day_is_read_as_the_c_library_writes_it),
         cmocka_unit_test(throttle_spends_saved_quiet_and_then_rests_up_to_its_limit),
+        cmocka_unit_test(a_flood_is_told_by_its_rate_however_often_it_is_asked),
+        cmocka_unit_test(a_flood_ends_with_its_changes_however_many_they_were),
         cmocka_unit_test(a_hurried_throttle_rests_briefly_and_then_ever_longer),
         cmocka_unit_test(versions_compare_by_their_numbers),
     };

@@ -20,7 +20,8 @@ char *arena_vprintf(struct arena *arena, const char *format, va_list arguments) 
 
 /* Drops everything; the arena may be used again. */
 void arena_clear(struct arena *arena);
-/* As arena_clear, but keeps a block, for an arena that serves one small job after another. */
+/* As arena_clear, but keeps its newest block, for an arena that serves one small job after another.
+ */
 void arena_reset(struct arena *arena);
 
 #endif

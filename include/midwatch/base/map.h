@@ -22,6 +22,8 @@ void *map_next(const struct map *map, size_t *cursor);
 
 /* A map grows in the arena or, given NULL every time, on the heap until map_clear. */
 void map_put(struct map *map, struct arena *arena, const char *key, const void *value);
+/* Makes room for that many keys in all. In an arena, each outgrown table would stay behind. */
+void map_reserve(struct map *map, struct arena *arena, size_t count);
 void map_remove(struct map *map, const char *key);
 void map_clear(struct map *map);
 

@@ -5,6 +5,7 @@
 #ifndef MIDWATCH_BASE_THROTTLE_H
 #define MIDWATCH_BASE_THROTTLE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Times are those of clock_ticks. */
@@ -23,5 +24,15 @@ void throttle_charge(struct throttle *throttle, int64_t started_ms, int64_t ende
 void throttle_hurry(struct throttle *throttle);
 /* How long the next piece of work must wait; 0 if it need not. */
 int64_t throttle_delay(const struct throttle *throttle, int64_t now_ms);
+
+/* Changes that come faster than a person can follow. A zeroed struct has had none. */
+struct flood {
+    /* The caller adds each one. */
+    int64_t changes;
+    int64_t asked_ms;
+};
+
+/* The answer depends on their rate, and not on how often it is asked. */
+bool flood_is_on(struct flood *flood, int64_t now_ms);
 
 #endif

@@ -80,8 +80,8 @@ void diagnosis_begin(struct diagnosis *diagnosis, const struct diagnosis_options
                      struct arena *arena, int64_t now);
 /* Returns the cluster that was current before. */
 const struct cluster *diagnosis_enter(struct diagnosis *diagnosis, const struct cluster *cluster);
-/* Completes the findings and rollouts, and copies all into a report of its own. */
-void diagnosis_end(struct diagnosis *diagnosis, struct report *report);
+/* Completes the findings and rollouts. Its report still borrows from the store and the arena. */
+void diagnosis_end(struct diagnosis *diagnosis);
 
 /*
  * Asks for objects of the current cluster, and says how well they are known. Only "live" proves

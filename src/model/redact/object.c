@@ -96,10 +96,13 @@ struct redaction {
 
 static enum name_class class_of(const struct redaction *redaction, const char *name)
 {
+    enum name_class class = name_classify(redaction->redactor, redaction->arena, name);
+    if (class == NAME_PLAIN)
+        return class;
+
     /* These end with the name of a Plan or a Secret, and hold a hash. */
-    if (text_has(name, "upgrade.cattle.io/") || text_starts(name, "checksum/"))
-        return NAME_PLAIN;
-    return name_classify(redaction->redactor, redaction->arena, name);
+    bool holds_hash = text_has(name, "upgrade.cattle.io/") || text_starts(name, "checksum/");
+    return holds_hash ? NAME_PLAIN : class;
 }
 
 /* The keys stay, so that the reader sees what is set. Credentials in it are remembered. */

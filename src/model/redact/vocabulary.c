@@ -80,7 +80,7 @@ struct vocabulary {
     const struct regex *word_break;
     const struct regex *names[COUNT_OF(name_rules)];
     const struct regex *texts[TEXT_CLASS_COUNT];
-    /* By name, since a log uses the same few in every line. */
+    /* By name, since objects and log lines use the same few again and again. */
     struct map classes;
 };
 
@@ -97,10 +97,11 @@ struct vocabulary *vocabulary_new(struct redactor *redactor)
     return vocabulary;
 }
 
+static const enum name_class plain = NAME_PLAIN;
+
 static const enum name_class *match_name(const struct vocabulary *vocabulary, struct arena *arena,
                                          const char *name)
 {
-    static const enum name_class plain = NAME_PLAIN;
     const char *snake = regex_replace(vocabulary->word_break, name + strspn(name, "-"), "_", arena);
     for (size_t i = 0; i < COUNT_OF(name_rules); i++) {
         if (regex_find(vocabulary->names[i], snake, NULL))
@@ -112,18 +113,21 @@ static const enum name_class *match_name(const struct vocabulary *vocabulary, st
 enum name_class name_classify(struct redactor *redactor, struct arena *arena, const char *name)
 {
     enum {
-        MOST_CACHED = 2048
+        MOST_CACHED = 4096,
+        /* A plain name is soon told, so it leaves room for the others. */
+        MOST_PLAIN = 2048
     };
     struct vocabulary *vocabulary = redactor->vocabulary;
-    if (strlen(name) > LONGEST_NAME || !regex_find(vocabulary->any_name, name, NULL))
+    if (strlen(name) > LONGEST_NAME)
         return NAME_PLAIN;
     const enum name_class *class = map_get(&vocabulary->classes, name);
     if (class != NULL)
         return *class;
 
-    class = match_name(vocabulary, arena, name);
+    bool has_keyword = regex_find(vocabulary->any_name, name, NULL);
+    class = has_keyword ? match_name(vocabulary, arena, name) : &plain;
     struct arena *memory = &redactor->memory;
-    if (vocabulary->classes.count < MOST_CACHED)
+    if (vocabulary->classes.count < (has_keyword ? MOST_CACHED : MOST_PLAIN))
         map_put(&vocabulary->classes, memory, arena_text(memory, name), class);
     return *class;
 }

@@ -265,7 +265,9 @@ void capi_survey(struct diagnosis *diagnosis)
     diagnosis_need(diagnosis, (struct query){.kind = &kind_capi_cluster});
     diagnosis_need(diagnosis, (struct query){.kind = &kind_capi_set});
     pools_need(diagnosis);
-    LIST_EACH (const struct object, machine, diagnosis_objects(diagnosis, &kind_capi_machine))
+    const struct list *machines = diagnosis_objects(diagnosis, &kind_capi_machine);
+    map_reserve(&survey.grouped, diagnosis->arena, machines->count);
+    LIST_EACH (const struct object, machine, machines)
         index_machine(&survey, machine);
     LIST_EACH (const struct object, set, diagnosis_objects(diagnosis, &kind_capi_set))
         map_append(&survey.sets, diagnosis->arena,

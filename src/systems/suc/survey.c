@@ -102,6 +102,7 @@ static void gather_work(struct survey *survey, const struct list *jobs, const st
     bool jobs_tell_moves =
         text_empty(doc_text(object_condition(survey->plan, "Complete"), "reason"));
     survey->last_move = plan_last_move(survey->plan);
+    map_reserve(&survey->jobs, diagnosis->arena, jobs->count);
 
     /* The Jobs of a deleted Plan of the same name linger until they are collected. */
     LIST_EACH (const struct object, job, jobs) {

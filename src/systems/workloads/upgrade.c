@@ -204,6 +204,7 @@ static void add_span(struct arena *arena, struct upgrade *upgrade, const struct 
     list_push(&upgrade->rollouts, arena, span->rollout);
     upgrade->began = clock_earlier(upgrade->began, span->began);
     upgrade->last_move = clock_later(upgrade->last_move, span->last_move);
+    map_reserve(&upgrade->turns, arena, span->turns.count);
     LIST_EACH (struct turn, turn, &span->turns) {
         if (turn->began == 0)
             turn->began = span->began;
