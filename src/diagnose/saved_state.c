@@ -16,11 +16,16 @@ enum {
 
 /* Recordings and history store these names. */
 static const char *const prefixes[] = {
-    [SAVED_CAUSE] = "cause ",         [SAVED_NODE_TIMES] = "node times ",
-    [SAVED_FIRST_SEEN] = "lasts ",    [SAVED_SPAN] = "span ",
-    [SAVED_BASELINE] = BASELINE_NAME, [SAVED_EXCUSE] = "excuse ",
-    [SAVED_DRAIN] = "drain ",         [SAVED_POOL] = "pool ",
-    [SAVED_WAIT] = "wait ",           [SAVED_LAST_PACE] = LAST_PACE_PREFIX,
+    [SAVED_CAUSE] = "cause ",
+    [SAVED_NODE_TIMES] = "node times ",
+    [SAVED_FIRST_SEEN] = FIRST_SEEN_PREFIX,
+    [SAVED_SPAN] = "span ",
+    [SAVED_BASELINE] = BASELINE_NAME,
+    [SAVED_EXCUSE] = "excuse ",
+    [SAVED_DRAIN] = "drain ",
+    [SAVED_POOL] = "pool ",
+    [SAVED_WAIT] = "wait ",
+    [SAVED_LAST_PACE] = LAST_PACE_PREFIX,
 };
 
 static const char *name_of(const struct diagnosis *diagnosis, enum saved_type type, const char *key)

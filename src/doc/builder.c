@@ -13,7 +13,7 @@ static struct doc *node_at(const struct builder *builder, size_t offset)
     return start;
 }
 
-/* Returns its body, which is zeroed like the padding, so that equal trees are equal bytes. */
+/* Returns the room for its body. */
 static char *add_node(struct builder *builder, const char *key, enum doc_type type,
                       size_t body_size)
 {
@@ -90,7 +90,7 @@ void builder_close_unique(struct builder *builder)
 void builder_scalar(struct builder *builder, const char *key, enum doc_type type, const char *text)
 {
     size_t size = strlen(text) + 1;
-    memcpy(add_node(builder, key, type, node_align(size)), text, size);
+    memcpy(add_node(builder, key, type, size), text, size);
 }
 
 void builder_text(struct builder *builder, const char *key, const char *text)

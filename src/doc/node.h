@@ -5,10 +5,10 @@
 #include "midwatch/doc/doc.h"
 
 /*
- * After the header come the key and its NUL; then, from the next multiple of NODE_ALIGNMENT, a
- * scalar's text and NUL, or the children one after another.
+ * After the header come the key and its NUL; then a scalar's text and NUL, or the children one
+ * after another. Padding would be a tenth of a tree, so there is none.
  */
-struct doc {
+struct __attribute__((packed)) doc {
     /* Of the node with all that is under it, which is also the way to its next sibling. */
     uint32_t size;
     uint16_t key_length;
@@ -16,18 +16,9 @@ struct doc {
     char key[];
 };
 
-enum {
-    NODE_ALIGNMENT = 4
-};
-
-static inline size_t node_align(size_t size)
-{
-    return (size + NODE_ALIGNMENT - 1) / NODE_ALIGNMENT * NODE_ALIGNMENT;
-}
-
 static inline size_t node_head_size(size_t key_length)
 {
-    return node_align(offsetof(struct doc, key) + key_length + 1);
+    return offsetof(struct doc, key) + key_length + 1;
 }
 
 static inline const void *node_offset(const struct doc *node, size_t offset)

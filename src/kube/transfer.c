@@ -132,10 +132,12 @@ static void set_method(struct transfer *transfer, const struct call_spec *spec)
 }
 
 /* A libcurl that lacks one of these is only slower. */
-static void set_tuning(CURL *handle)
+static void set_tuning(CURL *handle, const struct call_spec *spec)
 {
     curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
-    curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER);
+    /* Watches are many, and each brings little. */
+    if (!spec->is_watch)
+        curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     /* Cancelling must not wait for a name server that does not answer. */
     curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);
@@ -156,7 +158,7 @@ bool transfer_prepare(struct transfer *transfer, const struct profile *profile,
     if (!profile->no_compression)
         REQUIRE(transfer, CURLOPT_ACCEPT_ENCODING, "gzip");
 
-    set_tuning(transfer->handle);
+    set_tuning(transfer->handle, spec);
     set_url(transfer, &scratch, profile, spec->path);
     set_trust(transfer, profile);
     set_identity(transfer, &scratch, profile, credential);

@@ -24,7 +24,6 @@ struct object *object_new(const char *cluster, const struct kind *kind, const st
     const char *namespace = kind->namespaced ? doc_text(doc, "metadata.namespace") : "";
     const char *name = doc_text(doc, "metadata.name");
     size_t names_size = strlen(namespace) * 2 + strlen(name) + sizeof "\0/";
-    names_size += sizeof(int64_t) - names_size % sizeof(int64_t);
 
     struct whole_object *whole = memory_new(sizeof *whole + names_size + doc_size(doc));
     const struct doc *own = memcpy(whole->names + names_size, doc, doc_size(doc));

@@ -15,8 +15,6 @@
 #include <stdlib.h>
 
 #define KEPT_LOG "kept log "
-/* These time a few seconds of one run, and would mislead the next. */
-#define PASSING "lasts "
 
 enum {
     GATHER_MS = 200,
@@ -69,7 +67,7 @@ static struct log *kept_log(const struct cluster *cluster, const struct object *
 
 static bool is_lasting(const struct object *saved)
 {
-    return !text_starts(saved->ref.name, PASSING);
+    return !text_starts(saved->ref.name, FIRST_SEEN_PREFIX);
 }
 
 static void write_segment(const struct record_writer *writer, const struct cluster *cluster)

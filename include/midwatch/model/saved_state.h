@@ -8,6 +8,8 @@
 #include "midwatch/model/event.h"
 
 #define LAST_PACE_PREFIX "last pace "
+/* These time a few seconds of one run, and would mislead the next. */
+#define FIRST_SEEN_PREFIX "lasts "
 
 /* Without contents, it stands for the piece's removal. */
 const struct doc *saved_state_make(struct arena *arena, const char *name, int64_t time,

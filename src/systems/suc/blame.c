@@ -39,17 +39,19 @@ static const char *live_pod_uid(const struct slot *slot)
 
 static void remember(const struct slot *slot, const struct cause *cause, bool from_failure)
 {
-    struct arena *arena = slot->diagnosis->arena;
-    const struct doc *saved = edit_set_text(arena, saved_state_from_cause(slot->diagnosis, cause),
-                                            "plan", fingerprint(slot->survey));
+    struct arena scratch = {0};
+    const struct doc *saved =
+        edit_set_text(&scratch, saved_state_from_cause(slot->diagnosis, cause), "plan",
+                      fingerprint(slot->survey));
 
     /* A Job's deadline takes the pod away, and with it any sign of how far it got. */
     int reached = text_is(cause->id, "drain-blocked") ? REACH_DRAINING : slot->step->reached;
-    saved = edit_set_text(arena, saved, "reached", arena_printf(arena, "%d", reached));
-    saved = edit_set_text(arena, saved, "pod", live_pod_uid(slot));
-    saved = edit_set_text(arena, saved, "failed", from_failure ? "true" : "false");
+    saved = edit_set_text(&scratch, saved, "reached", arena_printf(&scratch, "%d", reached));
+    saved = edit_set_text(&scratch, saved, "pod", live_pod_uid(slot));
+    saved = edit_set_text(&scratch, saved, "failed", from_failure ? "true" : "false");
     saved_state_write(slot->diagnosis, SAVED_CAUSE, saved_key(slot->survey, slot->step->name),
                       saved);
+    arena_clear(&scratch);
 }
 
 static const char *suggested_actions(const struct cause *cause, bool job_is_over)
