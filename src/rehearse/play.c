@@ -93,13 +93,18 @@ static void set_up(struct play *play)
         play->order.items[i - 1] = host;
     }
     list_sort(&play->order, by_stage);
+
+    /* In one play of eight, a lifelike one, the pods that are on their way never get ready. */
+    bool starts_succeed = world->plays % 8 != 2;
+    LIST_EACH (struct budget, budget, &world->budgets)
+        budget->healthy += starts_succeed ? budget->in_transit : 0;
     LIST_EACH (struct pod, pod, &world->pods) {
         bool stays_refused =
             pod->is_unplaceable || (pod->is_in_doubt && world_random(world, 2) == 0);
         if (pod->host == NULL && !stays_refused)
             list_push(&play->queue, world->arena, pod);
         else if (pod->host != NULL && pod->health == HEALTH_STARTING)
-            pod_set_health(pod, pod->will_work = world->plays % 8 != 2);
+            pod_set_health(pod, pod->will_work = starts_succeed);
     }
 }
 

@@ -10,10 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    LONGEST_START = 5 * MINUTE,
-};
-
 bool pod_belongs_to_job(const struct pod *pod)
 {
     return text_is(doc_text(pod_controller(pod->object), "kind"), kind_job.name);

@@ -32,7 +32,7 @@ static void clear_the_way(struct world *world)
 /* An unready pod gets a new chance only by being evicted. */
 static int most_healthy(struct world *world, const struct budget *budget)
 {
-    int healthy = budget->healthy_now;
+    int healthy = budget->healthy_now + budget->in_transit;
     int replaceable = 0;
     bool one_can_go = false;
     LIST_EACH (struct pod, pod, &budget->pods) {

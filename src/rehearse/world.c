@@ -84,8 +84,37 @@ static void read_status(struct budget *budget)
         budget->healthy_now = MIN(budget->healthy_now, budget->desired);
 }
 
+/*
+ * An eviction shows in the budget, in the evicted pod and in its replacement at different moments.
+ * In between, a pod is missing from the counts, though the budget was open just before.
+ */
+static int count_in_transit(const struct world *world, const struct budget *budget)
+{
+    int64_t closed = condition_time(object_condition(budget->object, "DisruptionAllowed"));
+    if (budget->is_frozen || budget->healthy_now > budget->desired ||
+        diagnosis_past(world->diagnosis, closed + LONGEST_START))
+        return 0;
+    int missing = object_count(budget->object, "status.expectedPods", 0) - budget->healthy_now;
+    int needed = budget->desired + 1 - budget->healthy_now;
+    LIST_EACH (const struct pod, pod, &budget->pods) {
+        missing -= pod->health != HEALTH_READY;
+        needed -= pod->health == HEALTH_STARTING;
+    }
+    return MAX(MIN(missing, needed), 0);
+}
+
+static bool some_node_is_in_flight(const struct world *world)
+{
+    LIST_EACH (const struct host, host, &world->hosts) {
+        if (host->is_in_flight)
+            return true;
+    }
+    return false;
+}
+
 static void gather_budgets(struct world *world)
 {
+    bool is_under_way = some_node_is_in_flight(world);
     LIST_EACH (const struct object, object, diagnosis_objects(world->diagnosis, &kind_budget)) {
         /* Longhorn and KubeVirt keep these closed on purpose. Their own rules decide. */
         if (text_starts(object->ref.name, "instance-manager-") ||
@@ -101,6 +130,7 @@ static void gather_budgets(struct world *world)
             list_push(&shape->budgets, world->arena, budget);
             shape_add_pods(world, &budget->pods, shape);
         }
+        budget->in_transit = is_under_way ? count_in_transit(world, budget) : 0;
     }
 }
 

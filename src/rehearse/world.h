@@ -2,6 +2,7 @@
 #ifndef MIDWATCH_REHEARSE_WORLD_H
 #define MIDWATCH_REHEARSE_WORLD_H
 
+#include "midwatch/base/clock.h"
 #include "midwatch/rehearse/rehearse.h"
 
 /* Every node has these three, at these indexes. Other resources follow as pods ask for them. */
@@ -109,6 +110,9 @@ struct budget {
     struct list pods;
     int desired;
     int healthy_now;
+    /* Pods that a drain under way is replacing, and that show neither as healthy nor as starting.
+     */
+    int in_transit;
     /* Its controller cannot evaluate it, and allows nothing whatever the counts. */
     bool is_frozen;
 
@@ -146,6 +150,11 @@ enum fate {
     FATE_MIGRATES,
     /* A VM that has to migrate, and cannot. */
     FATE_IMMOVABLE,
+};
+
+enum {
+    /* A pod that is not ready after this many seconds is not taken to be starting. */
+    LONGEST_START = 5 * MINUTE,
 };
 
 enum health {

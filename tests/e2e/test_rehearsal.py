@@ -6,6 +6,7 @@ import pytest
 
 from lab.builders import capi, harvester, openshift
 from lab.builders.core import (
+    NEW,
     NOW,
     SERVER,
     condition,
@@ -17,7 +18,7 @@ from lab.builders.core import (
     pod,
     waiting,
 )
-from lab.builders.plans import job, plan
+from lab.builders.plans import job, mark, plan
 from lab.situations import Cluster, Situations, write_dump
 
 situations = Situations(options=["--preflight"], predicted=True)
@@ -225,6 +226,27 @@ for title, expect, policy in [
     owner = make("StatefulSet", "shop/ledger", "apps/v1", spec={"podManagementPolicy": policy})
     parts = [members, owner, budget("shop/ledger", 1, 2, expected=3)]
     expect("drain-blocked", f"a StatefulSet starts its pods {title}", draining("a"), A, B, parts)
+
+
+def under_way(expect, title, pods, healthy=1, expected=2, closed=0, **more):
+    """b is being drained, a is to come, and the budget allows no eviction."""
+    closure = [condition("DisruptionAllowed", False, closed)]
+    status = {"disruptionsAllowed": 0, "conditions": closure}
+    guard = merged(budget("shop/ledger", 1, healthy, expected), {"status": status})
+    upgrade = plan(applying=["b"], moved=1, drain={"force": True}, window=TONIGHT)
+    parts = [upgrade, job("b", 1), A, B, host("c", labels=mark(), version=NEW), pods, guard]
+    expect("drain-blocked", f"under way: {title}", *parts, **more)
+
+
+STAYS, LEAVES = app("shop/ledger", "ab")
+PASSES = {"says": ["become ready first"], **WARNS}
+under_way(raises, "the budget has not been counted again", [STAYS, LEAVES], healthy=2, **PASSES)
+under_way(raises, "there is no replacement yet", [STAYS, deleted(LEAVES, 0)], **PASSES)
+under_way(raises, "the budget has yet to see it ready", app("shop/ledger", "ac"), **PASSES)
+under_way(raises, "no replacement has come for long", [STAYS], closed=6, says=["will block"])
+under_way(raises, "a new budget that never opens", [STAYS], expected=1, says=["never will"])
+GATED = unscheduled("SchedulingGated", "")[:2]
+under_way(raises, "the replacement is gated", GATED, expected=3, says=["will block"])
 
 PAIR = app("shop/ledger", "ab", keeps=1)
 spares("drain-blocked", "one node at a time", draining(), A, B, PAIR)

@@ -45,8 +45,7 @@ def test_a_plan_that_fleet_keeps_overwriting_is_held_for_all_to_see(
     night.stall(*night.nodes)
     owner = night.hand_to_owner(night.plans())
     (first,) = night.wait_started(1)
-    # The drain under way closes a budget for a moment, which a rehearsal may take for good.
-    run = Run(midwatch, "plan/agents", "--accept", "drain-blocked")
+    run = Run(midwatch, "plan/agents")
     run.wait_for(lambda: len(leftovers(night)) > 3, "the holds")
     serving.api.patch(PLANS, "agents", serving.namespace, {"spec": {"concurrency": 0}})
     wait_for(lambda: owner.overwrites, "the owner to put the Plan back")
