@@ -119,6 +119,15 @@ def test_a_node_that_a_pause_left_out_is_still_shown_and_is_no_drift(midwatch, d
     assert "of a did not finish, and a pause keeps it" in finding["summary"]
 
 
+@pytest.mark.parametrize("labels", [{}, {"kubernetes.io/os": "linux"}])
+def test_a_pause_that_was_half_undone_by_hand_still_counts_its_node(midwatch, dump, labels):
+    undone = {"spec": {"concurrency": 1, "nodeSelector": {"matchLabels": labels}}}
+    resumed = merged(merged(plan(), PAUSED), undone)
+    parts = [resumed, node("a", cordoned=50), node("b", NEW, mark()), none("Job"), controller()]
+    (rollout,) = midwatch.check(*dump(*parts))["rollouts"]
+    assert (rollout["done"], rollout["total"]) == (1, 2) and rollout["state"] != "complete"
+
+
 def test_a_recreate_outside_the_window_names_the_node_that_it_strands(preview):
     mid_node = plan(applying=["a"], window=CLOSED, drain={})
     text = preview("recreate-plan plan/up", mid_node, HALF_DONE, job("a"))

@@ -201,13 +201,17 @@ static void add_steps(struct survey *survey)
 
     const struct list *nodes = diagnosis_objects(diagnosis, &kind_node);
     const struct doc *selector = object_at(survey->plan, "spec.nodeSelector");
-    bool has_index = doc_at(selector, "matchLabels") != NULL && !plan_is_paused(survey->plan) &&
-                     !plan_has_hold_term(survey->plan->doc);
+
+    /* A node that midwatch's own terms keep out is still the Plan's, whoever has changed it since.
+     */
+    bool selector_says_all = !plan_has_hold_term(survey->plan->doc) &&
+                             plan_pause_exclusions(diagnosis->arena, survey->plan->doc).count == 0;
+    bool has_index = selector_says_all && doc_at(selector, "matchLabels") != NULL;
     const struct list *candidates =
         has_index ? objects_matching(diagnosis, &kind_node, "", selector) : nodes;
     LIST_EACH (const struct object, node, candidates) {
         object_prefetch(list_at(candidates, node_index + 1));
-        if (plan_selects(survey->plan, node))
+        if (selector_says_all ? selector_selects(selector, node) : plan_selects(survey->plan, node))
             add_step(survey, node, node->ref.name, &slots);
     }
 
