@@ -65,12 +65,9 @@ const struct doc *doc_get(const struct doc *object, const char *key)
 const struct doc *doc_at(const struct doc *doc, const char *path)
 {
     while (doc != NULL && *path != '\0') {
-        /* Keys are short, and strcspn's set-up would cost more than this loop. */
-        size_t length = 0;
-        while (path[length] != '.' && path[length] != '\0')
-            length++;
-        doc = member(doc, path, length);
-        path += length + (path[length] == '.');
+        const char *end = strchrnul(path, '.');
+        doc = member(doc, path, (size_t)(end - path));
+        path = *end == '.' ? end + 1 : end;
     }
     return doc_type(doc) != DOC_NULL ? doc : NULL;
 }

@@ -40,10 +40,12 @@ static const struct doc *drop_calm_words(struct arena *arena, const struct doc *
     DOC_EACH (condition, conditions) {
         bool is_calm = text_ends(doc_text(condition, "type"), "Pressure") &&
                        text_is(doc_text(condition, "status"), "False");
-        builder_copy(
-            &out, "",
-            is_calm ? edit_set(arena, edit_set(arena, condition, "reason", NULL), "message", NULL)
-                    : condition);
+        builder_open(&out, "", DOC_OBJECT);
+        DOC_EACH (field, condition) {
+            if (!is_calm || !text_is_any(doc_key(field), "reason|message"))
+                builder_copy(&out, doc_key(field), field);
+        }
+        builder_close(&out);
     }
     builder_close(&out);
     return edit_set(arena, node, "status.conditions", builder_finish(&out, arena));

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lab.acting import changes, do, flat
+from lab.acting import answer, changes, do, flat
 from lab.builders.core import merged
 from lab.faults import Hold, once
 from lab.objects import JOBS, PLANS
@@ -16,7 +16,7 @@ from lab.running import (
     free_nodes,
     leftovers,
 )
-from lab.screens import write_config
+from lab.screens import wait_for_words, write_config
 from lab.waiting import stays, wait_for
 
 STOP = ("stop", "plan/agents", "--yes")
@@ -72,6 +72,23 @@ def test_stop_all_holds_every_plan(midwatch, serving, stage):
     text = "".join(child.communicate(timeout=150))
     assert child.returncode == 0, text
     assert {"the term of servers", "the term of idle"} <= set(leftovers(night))
+    assert_held(night, [running])
+
+
+def test_the_console_stops_all_and_sees_the_running_node_out(midwatch, serving, stage):
+    night = stage(servers=0, workers=3, concurrency=1)
+    night.stall(*night.nodes)
+    serving.load(night.plans())
+    (running,) = night.wait_started(1)
+    console = midwatch.console(size=(100, 40))
+    console.wait_for(r"0/3")
+    console.wait_gone("syncing")
+
+    console.type(":stop-all\r")
+    answer(console, "yes")
+    wait_for(lambda: "the term of agents" in leftovers(night), "the hold", 60)
+    night.let_finish()
+    wait_for_words(console, "safe to leave")
     assert_held(night, [running])
 
 
