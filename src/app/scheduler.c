@@ -8,7 +8,7 @@ enum {
     /* In a steady trickle of changes a task takes this part of a core, or more if it must. */
     REST_PER_WORK = 50,
     /* Nobody can follow a flood change by change, so it is shown less often. */
-    REST_PER_WORK_IN_FLOOD = 250,
+    REST_PER_WORK_IN_FLOOD = 500,
 };
 
 /* The most that a finding, or the screen, can be late. */

@@ -19,7 +19,7 @@
 enum {
     GATHER_MS = 200,
     /* Saving takes no more than this share of the time, however much there is. */
-    REST_PER_WORK = 1000,
+    REST_PER_WORK = 3000,
     LONGEST_REST_MS = 120 * 1000,
     MOST_LOGS = 100,
     MOST_LINES = 400,
