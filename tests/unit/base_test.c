@@ -45,6 +45,18 @@ TEST(map_agrees_with_an_array_through_puts_and_removals)
     map_clear(&map);
 }
 
+TEST(a_map_keeps_its_keys_when_room_is_reserved_and_then_does_not_grow)
+{
+    struct map map = {0};
+    map_put(&map, arena, "first", "1");
+    map_reserve(&map, arena, 100);
+    size_t capacity = map.capacity;
+    while (map.count < 100)
+        map_put(&map, arena, arena_printf(arena, "%zu", map.count), "more");
+    assert_int_equal(map.capacity, capacity);
+    assert_string_equal(map_get(&map, "first"), "1");
+}
+
 static int by_first_letter(const void *left, const void *right)
 {
     return *(const char *)left - *(const char *)right;
@@ -332,9 +344,11 @@ TEST(a_hurried_throttle_rests_briefly_and_then_ever_longer)
 TEST(a_reset_arena_gives_zeroed_memory)
 {
     for (size_t size = 1; size < 100000; size *= 7) {
-        char *bytes = arena_alloc(arena, size);
-        assert_true(bytes[0] == 0 && bytes[size - 1] == 0);
-        memset(bytes, 'x', size);
+        for (int i = 0; i < 20; i++) {
+            char *bytes = arena_alloc(arena, size);
+            assert_true(bytes[0] == 0 && bytes[size - 1] == 0);
+            memset(bytes, 'x', size);
+        }
         arena_reset(arena);
     }
 }
@@ -379,6 +393,7 @@ int main(void)
         cmocka_unit_test(a_reset_arena_gives_zeroed_memory),
         cmocka_unit_test(a_part_is_found_where_strstr_finds_it),
         cmocka_unit_test(map_agrees_with_an_array_through_puts_and_removals),
+        cmocka_unit_test(a_map_keeps_its_keys_when_room_is_reserved_and_then_does_not_grow),
         cmocka_unit_test(list_sort_keeps_equal_items_in_order),
         cmocka_unit_test(buffer_adds_nothing_past_its_limit),
         cmocka_unit_test(unicode_round_trips_and_refuses_what_is_not_utf8),

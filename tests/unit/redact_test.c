@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "midwatch/base/file.h"
+#include "midwatch/doc/json.h"
 #include "midwatch/model/redact.h"
 
 struct sample {
@@ -175,9 +176,23 @@ TEST(a_line_that_is_cut_anywhere_is_read_within_its_bounds)
     redactor_free(redactor);
 }
 
+TEST(a_name_marks_a_credential_however_many_names_came_before)
+{
+    struct redactor *redactor = redactor_new();
+    for (int i = 0; i < 5000; i++) {
+        const char *json =
+            arena_printf(arena, "{\"colour%d\":\"red\",\"db%d_password\":\"red\"}", i, i);
+        const struct doc *masked = redact_doc(redactor, arena, json_try(arena, json));
+        assert_string_equal(doc_value(doc_first(masked)), "red");
+        assert_string_equal(doc_value(doc_next(masked, doc_first(masked))), REDACTED);
+    }
+    redactor_free(redactor);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_name_marks_a_credential_however_many_names_came_before),
         cmocka_unit_test(credentials_are_masked_and_the_rest_of_the_line_is_kept),
         cmocka_unit_test(look_alikes_stay_readable),
         cmocka_unit_test(json_stays_json),
