@@ -58,13 +58,21 @@ const struct doc *volume_node_terms(const struct object *volume)
     return object_at(volume, "spec.nodeAffinity.required.nodeSelectorTerms");
 }
 
+static bool is_in_scope(const char *key, enum taint_scope scope)
+{
+    if (scope == TAINTS_LASTING)
+        return !text_starts(key, "node.kubernetes.io/");
+    bool is_of_absence =
+        text_is_any(key, "node.kubernetes.io/not-ready|node.kubernetes.io/unreachable");
+    return !text_is(key, CORDON_TAINT) && !(is_of_absence && scope == TAINTS_ONCE_BACK);
+}
+
 const struct doc *placement_barred_by(const struct doc *placement, const struct object *node,
                                       enum taint_scope scope)
 {
-    const char *left_out = scope == TAINTS_LASTING ? "node.kubernetes.io/" : CORDON_TAINT;
     DOC_EACH (taint, object_at(node, "spec.taints")) {
         if (text_is_any(doc_text(taint, "effect"), "NoSchedule|NoExecute") &&
-            !text_starts(doc_text(taint, "key"), left_out) &&
+            is_in_scope(doc_text(taint, "key"), scope) &&
             !tolerations_allow(doc_at(placement, "tolerations"), taint))
             return taint;
     }

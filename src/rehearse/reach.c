@@ -21,8 +21,9 @@ const struct object *reach_missing_volume(const struct shape *shape, const struc
 
 const struct doc *reach_barring_taint(const struct shape *shape, const struct host *host)
 {
+    enum taint_scope at_rest = host->is_just_back ? TAINTS_ONCE_BACK : TAINTS_BUT_CORDON;
     return placement_barred_by(shape->placement, host->node,
-                               host->is_in_flight ? TAINTS_LASTING : TAINTS_BUT_CORDON);
+                               host->is_in_flight ? TAINTS_LASTING : at_rest);
 }
 
 static bool passes(const struct shape *shape, const struct host *host, unsigned filters)

@@ -6,12 +6,20 @@
 
 #include <string.h>
 
+enum {
+    /* The node controller looks every five seconds. */
+    LONGEST_UNTAINTING = MINUTE
+};
+
 static void add_host(struct world *world, const struct object *node)
 {
     struct host *host = arena_alloc(world->arena, sizeof *host);
     host->node = node;
     host->index = world->hosts.count;
     host->node_is_down = object_condition(node, "Ready") != NULL && !node_is_ready(node);
+    host->is_just_back =
+        node_is_ready(node) &&
+        !diagnosis_past(world->diagnosis, node_readiness_changed(node) + LONGEST_UNTAINTING);
     host->node_is_cordoned = node_is_cordoned(node);
     list_push(&world->hosts, world->arena, host);
     map_put(&world->hosts_by_name, world->arena, node->ref.name, host);

@@ -20,6 +20,8 @@ struct host {
     /* Some rollout is at work on it, so its present state will pass. */
     bool is_in_flight;
     bool is_down;
+    /* It has just become Ready, and the node controller may have yet to lift its taints. */
+    bool is_just_back;
     /* What its Node says, whoever is at work on it. */
     bool node_is_down;
     bool node_is_cordoned;

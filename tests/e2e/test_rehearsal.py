@@ -134,6 +134,18 @@ drains(
     host("b", taint="gpu"),
     ledger(tolerations=[{"key": "gpu", "operator": "Exists"}]),
 )
+
+
+def back(minutes, taint):
+    """b has been Ready for so long, and still has one of Kubernetes' own taints."""
+    ready = {"status": {"conditions": [condition("Ready", True, minutes)]}}
+    return merged(host("b", taint=f"node.kubernetes.io/{taint}"), ready)
+
+
+drains("a node that has just come back from a reboot", back(0, "unreachable"), ledger())
+drains("a node that has just become Ready", back(0, "not-ready"), ledger())
+hangs("a taint that outlasts the reboot", back(5, "unreachable"), ledger(), says=["unreachable"])
+hangs("back, and short of disk", back(0, "disk-pressure"), ledger(), says=["disk-pressure"])
 drains("it tolerates the cordon", ledger(tolerations=[{"operator": "Exists"}]))
 hangs("a cordon", host("b", cordoned=9), ledger(), says=["b: cordoned"])
 MANY_CORES = {"nodeAffinity": {REQUIRED: by_node("cores", "Gt", "8")}}

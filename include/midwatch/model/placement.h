@@ -24,6 +24,8 @@ const struct doc *volume_node_terms(const struct object *volume);
 enum taint_scope {
     /* Without those that Kubernetes sets, which come and go with the node's state. */
     TAINTS_LASTING,
+    /* Without the cordon, and those that a node has while it is not Ready. */
+    TAINTS_ONCE_BACK,
     TAINTS_BUT_CORDON,
 };
 
